@@ -1,0 +1,91 @@
+"""Which pixels of a picture each kind of encoder gets, at Quick and at Full detail."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+
+# 196 tokens for the Qwen kind of encoder, and one slice for those that slice.
+QUICK_PIXELS = 448 * 448
+# 4,096 such tokens, llama.cpp's own cap. Uncapped, a photo asks for tens of gigabytes.
+FULL_PIXELS = 2048 * 2048
+LANCZOS = Image.Resampling.LANCZOS
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Markup and pictures, in prompt order."""
+
+    pieces: list[str | Image.Image]
+    size: tuple[int, int]  # the resolution at which the model sees the picture
+
+
+class Framing:
+    """Sets a pixel budget, and leaves slicing and wrapper tokens to libmtmd."""
+
+    own_markup = False
+    image_max_tokens = -1
+
+    def longest_side(self, full: bool) -> int:
+        """Decoding at this size loses nothing that `frame` would keep."""
+        return 8192 if full else 2048
+
+    def frame(self, image: Image.Image, full: bool) -> Frames:
+        scale = math.sqrt((FULL_PIXELS if full else QUICK_PIXELS) / (image.width * image.height))
+        if scale < 1:
+            size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+            image = image.resize(size, LANCZOS)
+        return Frames([image], image.size)
+
+
+class TiledFraming(Framing):
+    """SmolVLM's tiles, cut here as the model was trained.
+
+    libmtmd fixes the number of tiles when the projector is loaded, and its smallest budget
+    still encodes the picture twice. The model also knows an overview with no tiles.
+    """
+
+    own_markup = True
+    image_max_tokens = 1  # so that libmtmd leaves a tile as it is
+
+    def __init__(self, tile: int, longest: int) -> None:
+        self._tile = tile
+        self._longest = longest
+
+    def longest_side(self, full: bool) -> int:
+        return 2 * (self._longest if full else self._tile)
+
+    def frame(self, image: Image.Image, full: bool) -> Frames:
+        tiles: list[str | Image.Image] = []
+        size = _with_longest_side(image.size, self._longest if full else self._tile)
+        if max(size) > self._tile:
+            columns, rows = (math.ceil(side / self._tile) for side in size)
+            grid = (columns * self._tile, rows * self._tile)
+            image = image.resize(size, LANCZOS).resize(grid, LANCZOS)
+            tiles = list(self._tiles(image, columns, rows))
+        overview = image.resize((self._tile, self._tile), LANCZOS)
+        fence = "<fake_token_around_image>"
+        return Frames([*tiles, f"{fence}<global-img>", overview, fence], size)
+
+    def _tiles(self, image: Image.Image, columns: int, rows: int) -> Iterator[str | Image.Image]:
+        for row in range(rows):
+            for column in range(columns):
+                left, top = column * self._tile, row * self._tile
+                yield f"<fake_token_around_image><row_{row + 1}_col_{column + 1}>"
+                yield image.crop((left, top, left + self._tile, top + self._tile))
+            yield "\n\n" if row == rows - 1 else "\n"
+
+
+def for_projector(facts: dict[str, Any]) -> Framing:
+    if facts.get("clip.projector_type") == "idefics3":
+        tile = facts["clip.vision.image_size"]
+        return TiledFraming(tile, facts.get("clip.vision.preproc_image_size", 4 * tile))
+    return Framing()
+
+
+def _with_longest_side(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    shorter = max(1, int(longest * min(size) / max(size)))
+    shorter += shorter % 2
+    return (longest, shorter) if size[0] >= size[1] else (shorter, longest)

@@ -1,0 +1,39 @@
+"""A prompt as the model's memory sees it: a flat list of tokens and blocks of embeddings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Block:
+    """One encoder pass: a picture, a tile of one, or a window of sound."""
+
+    key: str  # names its content, projector and detail
+    tokens: int
+    positions: int  # fewer than its tokens under M-RoPE
+    description: str  # libmtmd's own record of it, in hex
+
+
+Item = int | Block
+
+
+def count_tokens(items: Iterable[Item]) -> int:
+    return sum(item.tokens if isinstance(item, Block) else 1 for item in items)
+
+
+def count_positions(items: Iterable[Item]) -> int:
+    return sum(item.positions if isinstance(item, Block) else 1 for item in items)
+
+
+def shared_length(a: Sequence[Item], b: Sequence[Item]) -> int:
+    pairs = enumerate(zip(a, b, strict=False))
+    return next((at for at, (x, y) in pairs if x != y), min(len(a), len(b)))
+
+
+def to_json(items: Iterable[Item]) -> list[Any]:
+    return [astuple(item) if isinstance(item, Block) else item for item in items]
+
+
+def from_json(values: Iterable[Any]) -> list[Item]:
+    return [value if isinstance(value, int) else Block(*value) for value in values]

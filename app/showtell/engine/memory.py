@@ -1,0 +1,138 @@
+"""The model's memory of one sequence: what it has read, and going back to a shared prefix."""
+
+import ctypes
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import llama_cpp as llama
+import numpy as np
+from numpy.typing import NDArray
+
+from showtell.engine import items as prompt_items
+from showtell.engine.items import Item, count_positions, shared_length
+from showtell.jobs import Job
+
+# Each is the recurrent layers' whole state: about 20 MB on a model of two billion weights.
+MAX_CHECKPOINTS = 6
+_PARTIAL = llama.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
+
+
+class Memory:
+    def __init__(self, model: Any, context: Any, vocabulary_size: int) -> None:
+        self.context = context
+        self.items: list[Item] = []
+        self._position = 0
+        self._vocabulary_size = vocabulary_size
+        self._memory = llama.llama_get_memory(context)
+        # Recurrent layers cannot forget their latest tokens, only return to a saved state.
+        self.needs_checkpoints = bool(
+            llama.llama_model_is_hybrid(model) or llama.llama_model_is_recurrent(model)
+        )
+        self._checkpoints: dict[int, bytes] = {}
+        self._batch_size = llama.llama_n_batch(context)
+        self._batch = llama.llama_batch_init(self._batch_size, 0, 1)
+
+    def reusable(self, prompt: Sequence[Item]) -> int:
+        return self._reachable(shared_length(self.items, prompt), self.items, self._checkpoints)
+
+    def rewind(self, length: int) -> None:
+        """Forget all after `length`, which `reusable` gave."""
+        if length < len(self.items):
+            self._return_to(length)
+
+    def checkpoint(self) -> None:
+        if self.needs_checkpoints and self.items and len(self.items) not in self._checkpoints:
+            self._checkpoints[len(self.items)] = self._state(_PARTIAL)
+            while len(self._checkpoints) > MAX_CHECKPOINTS:
+                # The oldest stays: it usually follows the picture that the chat is about.
+                del self._checkpoints[sorted(self._checkpoints)[1]]
+
+    def read_tokens(self, tokens: Sequence[int], job: Job | None = None) -> None:
+        """With a job, a long batch can be stopped midway."""
+        batch = self._batch
+        for start in range(0, len(tokens), self._batch_size):
+            part = tokens[start : start + self._batch_size]
+            batch.n_tokens = len(part)
+            for at, token in enumerate(part):
+                batch.token[at] = token
+                batch.pos[at] = self._position + at
+                batch.n_seq_id[at] = 1
+                batch.seq_id[at][0] = 0
+                batch.logits[at] = at == len(part) - 1
+            self.read(part, lambda _position: llama.llama_decode(self.context, batch), job)
+
+    def read(self, items: Sequence[Item], decode: Callable[[int], int], job: Job | None) -> None:
+        """`decode` puts `items` at the position that it is given, and returns a status."""
+        if job is None:  # the callback runs at every graph node, which would slow each token
+            status = decode(self._position)
+        else:
+            job.check()
+            abort = llama.ggml_abort_callback(lambda _data: job.cancelled)
+            llama.llama_set_abort_callback(self.context, abort, None)
+            status = decode(self._position)
+            llama.llama_set_abort_callback(self.context, llama.ggml_abort_callback(), None)
+        if status:
+            # Part of the batch may have gone in.
+            length = len(self.items)
+            self._return_to(max(self._checkpoints, default=0) if self.needs_checkpoints else length)
+            if job:
+                job.check()
+            raise MemoryError
+        self.items += items
+        self._position += count_positions(items)
+
+    def logits(self) -> NDArray[np.float32]:
+        pointer = llama.llama_get_logits_ith(self.context, -1)
+        return np.array(np.ctypeslib.as_array(pointer, (self._vocabulary_size,)), np.float32)
+
+    def dump(self) -> bytes:
+        """All that `restore` needs after a restart, with the latest checkpoints only."""
+        kept = sorted(self._checkpoints)[-2:]
+        sizes = [(length, len(self._checkpoints[length])) for length in kept]
+        header = json.dumps([prompt_items.to_json(self.items), sizes]).encode()
+        return b"".join([header, b"\n", *(self._checkpoints[n] for n in kept), self._state(0)])
+
+    def restore(self, dump: bytes, prompt: Sequence[Item]) -> None:
+        """Take a dumped state if it shares more with `prompt` than the present one does."""
+        at = dump.index(b"\n") + 1
+        values, sizes = json.loads(dump[:at])
+        stored, checkpoints = prompt_items.from_json(values), {}
+        for length, size in sizes:
+            checkpoints[length] = dump[at : at + size]
+            at += size
+        offered = self._reachable(shared_length(stored, prompt), stored, checkpoints)
+        if offered > self.reusable(prompt):
+            self._return_to(0)
+            if self._set_state(memoryview(dump)[at:], 0):
+                self.items, self._checkpoints = stored, checkpoints
+                self._position = count_positions(stored)
+            else:
+                self._return_to(0)
+
+    def _reachable(self, length: int, items: list[Item], checkpoints: dict[int, bytes]) -> int:
+        if length == len(items) or not self.needs_checkpoints:
+            return length
+        return max((at for at in checkpoints if at <= length), default=0)
+
+    def _return_to(self, length: int) -> None:
+        position = count_positions(self.items[:length])
+        restored = length > 0 and (
+            not self.needs_checkpoints or self._set_state(self._checkpoints[length], _PARTIAL)
+        )
+        if not (restored and llama.llama_memory_seq_rm(self._memory, 0, position, -1)):
+            llama.llama_memory_clear(self._memory, False)
+            length = position = 0
+        del self.items[length:]
+        self._position = position
+        self._checkpoints = {at: state for at, state in self._checkpoints.items() if at <= length}
+
+    def _state(self, flags: int) -> bytes:
+        size = llama.llama_state_seq_get_size_ext(self.context, 0, flags)
+        buffer = (ctypes.c_uint8 * size)()
+        llama.llama_state_seq_get_data_ext(self.context, buffer, size, 0, flags)
+        return bytes(buffer)
+
+    def _set_state(self, state: bytes | memoryview, flags: int) -> bool:
+        data = np.frombuffer(state, np.uint8).ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+        return bool(llama.llama_state_seq_set_data_ext(self.context, data, len(state), 0, flags))

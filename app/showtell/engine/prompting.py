@@ -1,0 +1,86 @@
+"""From a conversation to the items that the model reads."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from showtell.engine.fitting import Fitter
+from showtell.engine.items import Block, Item, count_tokens, shared_length
+from showtell.engine.projector import Projector
+from showtell.engine.request import Fitted, Media, Request, Turn
+from showtell.engine.template import Template
+from showtell.engine.vocabulary import Vocabulary
+from showtell.errors import UserError
+from showtell.jobs import Job
+from showtell.messages import Role
+
+
+@dataclass(frozen=True)
+class Prompt:
+    items: list[Item]
+    sources: dict[Block, Media]
+    question_start: int  # an edit of the newest message's words shares this much
+    question_end: int  # a retry or a follow-up shares this much
+    fitted: Fitted
+
+
+@dataclass
+class Prompter:
+    model_name: str
+    template: Template
+    words: Vocabulary
+    projector: Projector | None
+    context_tokens: int
+
+    def build(self, request: Request, job: Job) -> Prompt:
+        thinking = request.options.thinking
+
+        def items(turns: Sequence[Turn], reply: bool = True) -> list[Item]:
+            job.check()
+            return self._items(turns, thinking, reply, job)
+
+        instructions = request.options.system_prompt.strip()
+        system = [Turn(Role.SYSTEM, (instructions,))] if instructions else []
+        for_reply = min(request.options.max_tokens or 1024, 1024, self.context_tokens // 4)
+        room = self.context_tokens - for_reply
+        fitter = Fitter(system, room, lambda turns: count_tokens(items(turns)), self.model_name)
+        fit = fitter.fit(request.turns, request.first_turn)
+
+        whole = items(fit.turns)
+        *earlier, newest = fit.turns
+        attached = tuple(itertools.takewhile(lambda p: not isinstance(p, str), newest.parts))
+        reworded = items([*earlier, Turn(newest.role, (*attached, "\ufffc"))])
+        sources: dict[Block, Media] = {}
+        seen = []
+        for turn in fit.turns:
+            for part in turn.parts:
+                if isinstance(part, Media) and self.projector:
+                    layout = self.projector.layout(part, job)
+                    sources |= {item: part for item in layout.items if isinstance(item, Block)}
+                    seen += [layout.seen] * (turn is newest)
+        return Prompt(
+            whole,
+            sources,
+            shared_length(whole[:-1], reworded),
+            shared_length(whole[:-1], items(fit.turns, reply=False)),
+            Fitted(count_tokens(whole), fit.dropped, tuple(seen), fit.excerpt_share),
+        )
+
+    def _items(self, turns: Sequence[Turn], thinking: bool, reply: bool, job: Job) -> list[Item]:
+        found: list[Item] = []
+        text: list[str] = []
+        for span in self.template.render(turns, thinking, reply):
+            if isinstance(span, str):
+                text.append(span)
+            elif self.projector is None:
+                raise UserError(
+                    f"{self.model_name} cannot take “{span.name}”; choose another model."
+                )
+            else:
+                found += self.words.tokenize_spans(text)
+                found += self.projector.layout(span, job).items
+                text = []
+        found += self.words.tokenize_spans(text)
+        if self.words.adds_bos and found[:1] != [self.words.bos]:
+            found.insert(0, self.words.bos)
+        return found

@@ -1,0 +1,92 @@
+"""What crosses the pipe to and from the engine."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from showtell.jobs import Event
+from showtell.messages import ChatOptions, Ending, Role
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    model: Path
+    projector: Path | None = None
+
+
+@dataclass(frozen=True)
+class Tuning:
+    threads: int = 0  # 0: from the computer
+    context_tokens: int = 0  # 0: from the model and the computer
+    cache_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    name: str
+    sha256: str
+    full: bool = False
+
+
+@dataclass(frozen=True)
+class Sound:
+    path: Path
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A file's words. Unlike the user's own, they may be cut to fit."""
+
+    sha256: str
+    heading: str
+    text: str
+
+
+Media = Picture | Sound
+Part = str | Media | Excerpt
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Role
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    turns: tuple[Turn, ...]
+    options: ChatOptions = field(default_factory=ChatOptions)
+    chat_id: str = ""  # names the state kept on disk; empty keeps none
+    first_turn: int = 0  # where the previous prompt of this chat began
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How one picture or sound reached the model."""
+
+    sha256: str
+    tokens: int
+    width: int = 0
+    height: int = 0
+
+
+@dataclass(frozen=True)
+class Fitted(Event):
+    """Reported once the prompt is laid out, before it is read."""
+
+    prompt_tokens: int
+    dropped_turns: int
+    seen: tuple[Seen, ...]
+    excerpt_share: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    ending: Ending
+    tokens: int
+    tokens_per_s: float
+    reused_tokens: int

@@ -1,0 +1,1 @@
+"""Files in: what a file is, by its content alone, and its pixels, pages, sound or words."""

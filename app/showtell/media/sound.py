@@ -1,0 +1,129 @@
+"""The sound track of any recording or video, as a stream of mono samples."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from showtell.errors import UserError
+from showtell.jobs import Job, Notice
+from showtell.media import limits
+from showtell.messages import Attachment, Kind
+
+RATE = 16_000
+Samples = NDArray[np.float32]
+
+# FFmpeg also knows playlists, which would open other files and addresses.
+CONTAINERS = (
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
+)
+
+
+class _Unnamed:
+    """A file without its name, from which FFmpeg would guess the format."""
+
+    def __init__(self, path: Path) -> None:
+        file = path.open("rb")
+        self.read, self.seek, self.tell, self.close = file.read, file.seek, file.tell, file.close
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    file = _Unnamed(path)
+    options = {"format_whitelist": CONTAINERS}
+    try:
+        with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+            yield container
+    finally:
+        file.close()
+
+
+def describe(path: Path, name: str) -> Attachment | None:
+    """None when the file is neither sound nor video."""
+    try:
+        with _opened(path) as container:
+            if not container.streams.audio:
+                if not container.streams.video:
+                    return None
+                raise UserError(f"“{name}” has no sound track; choose a recording that has one.")
+            seconds = _stated_seconds(container) or _counted_seconds(container)
+    except (av.FFmpegError, OSError):
+        return None
+    if seconds > limits.MINUTES * 60:
+        raise UserError(
+            f"“{name}” lasts {seconds / 60:,.0f} minutes, over the limit of {limits.MINUTES:,}; "
+            "split it up."
+        )
+    return Attachment("", name, Kind.SOUND, seconds=seconds)
+
+
+def stream(path: Path, name: str, job: Job, rate: int = RATE) -> Iterator[Samples]:
+    """Yield what can be decoded, and report a damaged part or an early end as a notice."""
+    count, damaged = 0, False
+    with _opened(path) as container:
+        stated = _stated_seconds(container)
+        resampler, shape = None, None
+        for frame in _frames(container):
+            job.check()
+            if frame is None:
+                damaged = True
+                continue
+            # Joined recordings may change their format midway.
+            if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                resampler = av.AudioResampler("flt", "mono", rate)
+            assert resampler
+            for piece in resampler.resample(frame):
+                count += piece.samples
+                yield _samples(piece)
+        for piece in resampler.resample(None) if resampler else ():
+            count += piece.samples
+            yield _samples(piece)
+    if count == 0:
+        raise UserError(f"“{name}” holds no sound that can be read; save or download it again.")
+    if damaged or count / rate < 0.9 * stated - 0.5:
+        kept = clock(count / rate)
+        job.report(Notice(f"“{name}” is damaged or cut short; {kept} of it could be read."))
+
+
+def load(path: Path, name: str, job: Job, rate: int = RATE) -> Samples:
+    return np.concatenate(list(stream(path, name, job, rate)))
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def _samples(frame: av.AudioFrame) -> Samples:
+    return np.nan_to_num(frame.to_ndarray()[0].astype(np.float32), posinf=0, neginf=0)
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame | None]:
+    """None stands for a part that could not be decoded."""
+    try:
+        for packet in container.demux(container.streams.audio[0]):
+            try:
+                yield from packet.decode()
+            except av.FFmpegError:
+                yield None
+    except av.FFmpegError:
+        yield None
+
+
+def _stated_seconds(container: InputContainer) -> float:
+    track = container.streams.audio[0]
+    if track.duration and track.time_base:
+        return float(track.duration * track.time_base)
+    return (container.duration or 0) / av.time_base
+
+
+def _counted_seconds(container: InputContainer) -> float:
+    """Browsers record WebM with no duration in its header."""
+    packets = container.demux(container.streams.audio[0])
+    ends = ((p.pts + (p.duration or 0)) * p.time_base for p in packets if p.pts and p.time_base)
+    return float(max(ends, default=0))

@@ -1,0 +1,105 @@
+"""What a conversation is made of."""
+
+import time
+import uuid
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+class Kind(StrEnum):
+    PICTURE = "picture"
+    PDF = "pdf"
+    TEXT = "text"
+    DOCX = "docx"
+    SOUND = "sound"
+
+
+class Role(StrEnum):
+    SYSTEM = "system"
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class Detail(StrEnum):
+    AUTO = "auto"
+    QUICK = "quick"
+    FULL = "full"
+
+
+class Ending(StrEnum):
+    """How a reply ended. One that is OPEN with no writer was cut off by a crash."""
+
+    OPEN = "open"
+    DONE = "done"
+    STOPPED = "stopped"
+    LENGTH = "length"
+    LOOPED = "looped"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    sha256: str
+    name: str
+    kind: Kind
+    width: int = 0
+    height: int = 0
+    pages: int = 1
+    seconds: float = 0
+    notice: str = ""
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a model received for one attachment."""
+
+    sha256: str
+    tokens: int = 0
+    width: int = 0  # 0 when it got no pixels
+    height: int = 0
+    text: str = ""
+    share: float = 1  # how much of the attachment's text fitted
+
+
+@dataclass(frozen=True)
+class ChatOptions:
+    """None stands for the model's own default."""
+
+    system_prompt: str = ""
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    max_tokens: int | None = None
+    thinking: bool = False
+
+
+@dataclass
+class Chat:
+    title: str
+    id: str = field(default_factory=new_id)
+    updated: float = field(default_factory=time.time)
+    options: ChatOptions = field(default_factory=ChatOptions)
+
+
+@dataclass
+class Message:
+    chat_id: str
+    parent_id: str | None
+    role: Role
+    text: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    detail: Detail = Detail.AUTO
+    id: str = field(default_factory=new_id)
+    created: float = field(default_factory=time.time)
+    # The rest describes replies.
+    ending: Ending = Ending.DONE
+    thinking: str = ""
+    model: str = ""
+    notices: tuple[str, ...] = ()
+    given: tuple[Given, ...] = ()
+    first_remembered_id: str | None = None  # set when older messages did not fit the model
+    tokens_per_s: float = 0

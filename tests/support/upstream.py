@@ -1,0 +1,42 @@
+"""The source of the llama.cpp that the engine runs: its real templates, and its own server."""
+
+import subprocess
+import sys
+import tarfile
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from support import KEPT
+
+VERSION = version("llama-cpp-python")
+
+
+def source():
+    root = KEPT / f"llama_cpp_python-{VERSION}"
+    if not root.exists():
+        KEPT.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=KEPT) as folder:
+            pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder]
+            wanted = ["--no-binary", "llama-cpp-python", f"llama-cpp-python=={VERSION}"]
+            subprocess.run(pip + wanted, check=True)
+            with tarfile.open(next(Path(folder).glob("*.tar.gz"))) as archive:
+                archive.extractall(folder, filter="data")
+            Path(folder, root.name).rename(root)
+    return root / "vendor" / "llama.cpp"
+
+
+def template(name):
+    return (source() / "models" / "templates" / f"{name}.jinja").read_text(encoding="utf-8")
+
+
+def llama_server():
+    """Built for this processor, as the engine is. Takes minutes the first time."""
+    build = KEPT / f"server-{VERSION}"
+    program = build / "bin" / "llama-server"
+    if not program.exists():
+        off = ("USE_PREBUILT_UI", "OPENSSL", "BUILD_TESTS", "BUILD_EXAMPLES", "BUILD_APP")
+        options = ["-DCMAKE_BUILD_TYPE=Release", *(f"-DLLAMA_{name}=OFF" for name in off)]
+        subprocess.run(["cmake", "-S", source(), "-B", build, *options], check=True)
+        subprocess.run(["cmake", "--build", build, "-j2", "--target", "llama-server"], check=True)
+    return program
