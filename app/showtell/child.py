@@ -165,6 +165,8 @@ def serve(target: str) -> None:
         finally:
             os._exit(0)
 
+    # CTranslate2 would spend seconds importing them, wherever they happen to be installed.
+    sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
     threading.Thread(target=listen, daemon=True).start()
     module, _, name = target.partition(":")
     service = None

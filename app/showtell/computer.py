@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from showtell.errors import UserError
+from showtell.wording import size_words
 
 
 def threads() -> int:
@@ -28,7 +29,3 @@ def require_disk(folder: Path, needed: int, what: str) -> None:
             f"{what} needs {size_words(needed)} but the disk has {size_words(free)} free; "
             "free some space and try again."
         )
-
-
-def size_words(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 995e6 else f"{size / 1e6:.0f} MB"

@@ -4,6 +4,7 @@ import time
 import uuid
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 
 def new_id() -> str:
@@ -54,6 +55,15 @@ class Attachment:
 
 
 @dataclass(frozen=True)
+class Source:
+    """An attachment, and where its bytes are."""
+
+    path: Path
+    attachment: Attachment
+    password: str = field(default="", repr=False)  # never stored
+
+
+@dataclass(frozen=True)
 class Given:
     """What a model received for one attachment."""
 
@@ -61,8 +71,7 @@ class Given:
     tokens: int = 0
     width: int = 0  # 0 when it got no pixels
     height: int = 0
-    text: str = ""
-    share: float = 1  # how much of the attachment's text fitted
+    characters: int = 0  # how much of the attachment's words, from their start
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,13 @@ class ChatOptions:
     top_k: int | None = None
     max_tokens: int | None = None
     thinking: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    detail: Detail = Detail.AUTO
 
 
 @dataclass

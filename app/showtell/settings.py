@@ -13,6 +13,11 @@ class Settings:
     chat_model: str = ""
     speech_model: str = ""
     microphone: str = ""  # by name, because PortAudio's indexes move
+    language: str = ""  # of speech; "" to detect it
+    terms: str = ""  # names and words for the speech model to favour
+    stop_on_silence: bool = False
+    send_voice: bool = True  # to a model that hears, as against its words
+    reader_model: str = ""  # "" for the fast reader
     theme: str = "system"
     detail: str = "auto"
     cache_megabytes: int = 2000

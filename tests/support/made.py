@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from showtell.engine.request import Picture, Sound
+from showtell.engine.request import Picture, Resolution, Sound
 
 
 def shape(path, colour="red", size=(640, 480)):
@@ -45,7 +45,7 @@ def _digest(path):
 
 
 def picture_part(path, full=False):
-    return Picture(path, path.name, _digest(path), full)
+    return Picture(path, path.name, _digest(path), Resolution.FULL if full else Resolution.QUICK)
 
 
 def sound_part(path):

@@ -15,8 +15,18 @@ QWEN2_SPLIT = (
 )
 SPECIAL = [
     f"<|{name}|>"
-    for name in "endoftext im_start im_end vision_start vision_end image_pad video_pad "
-    "audio_bos audio_eos AUDIO".split()
+    for name in [
+        "endoftext",
+        "im_start",
+        "im_end",
+        "vision_start",
+        "vision_end",
+        "image_pad",
+        "video_pad",
+        "audio_bos",
+        "audio_eos",
+        "AUDIO",
+    ]
 ]
 CORPUS = "What is in this picture? user assistant system You are a helpful assistant.\n\n Audio: hi"
 VOCABULARY = 384

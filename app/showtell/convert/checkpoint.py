@@ -117,7 +117,7 @@ def _stored(path: Path, offset: int, dtype: str, shape: tuple[int, ...]) -> Tens
         flat = np.memmap(path, _STORED_AS[dtype], "r", offset, (math.prod(shape),))
         values = np.asarray(flat).reshape(shape)[rows]
         if dtype == "BF16":  # the upper half of a float32
-            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+            return np.asarray(np.left_shift(values, 16, dtype=np.uint32)).view(np.float32)
         return values.astype(np.float32)
 
     return Tensor(shape, read)

@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from showtell.engine.request import Excerpt, Media, Picture, Turn
+from showtell.engine.request import Excerpt, Media, Picture, Resolution, Turn
 from showtell.errors import UserError
 from showtell.messages import Role
 
@@ -83,7 +83,7 @@ class Fitter:
 
     def _too_long(self, turn: Turn) -> UserError:
         remedy = "shorten it, or attach the text as a file"
-        if any(isinstance(part, Picture) and part.full for part in turn.parts):
+        if any(isinstance(p, Picture) and p.resolution is Resolution.FULL for p in turn.parts):
             remedy = "choose Quick detail or attach fewer pictures"
         elif any(isinstance(part, Media) for part in turn.parts):
             remedy = "shorten it, or attach fewer or shorter files"

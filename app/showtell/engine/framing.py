@@ -7,6 +7,8 @@ from typing import Any
 
 from PIL import Image
 
+from showtell.engine.request import Resolution
+
 # 196 tokens for the Qwen kind of encoder, and one slice for those that slice.
 QUICK_PIXELS = 448 * 448
 # 4,096 such tokens, llama.cpp's own cap. Uncapped, a photo asks for tens of gigabytes.
@@ -28,12 +30,13 @@ class Framing:
     own_markup = False
     image_max_tokens = -1
 
-    def longest_side(self, full: bool) -> int:
+    def longest_side(self, resolution: Resolution) -> int:
         """Decoding at this size loses nothing that `frame` would keep."""
-        return 8192 if full else 2048
+        return 2048 if resolution is Resolution.QUICK else 8192
 
-    def frame(self, image: Image.Image, full: bool) -> Frames:
-        scale = math.sqrt((FULL_PIXELS if full else QUICK_PIXELS) / (image.width * image.height))
+    def frame(self, image: Image.Image, resolution: Resolution) -> Frames:
+        budget = QUICK_PIXELS if resolution is Resolution.QUICK else FULL_PIXELS
+        scale = math.sqrt(budget / (image.width * image.height))
         if scale < 1:
             size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
             image = image.resize(size, LANCZOS)
@@ -54,12 +57,18 @@ class TiledFraming(Framing):
         self._tile = tile
         self._longest = longest
 
-    def longest_side(self, full: bool) -> int:
-        return 2 * (self._longest if full else self._tile)
+    def longest_side(self, resolution: Resolution) -> int:
+        return 2 * (self._tile if resolution is Resolution.QUICK else self._longest)
 
-    def frame(self, image: Image.Image, full: bool) -> Frames:
+    def frame(self, image: Image.Image, resolution: Resolution) -> Frames:
         tiles: list[str | Image.Image] = []
-        size = _with_longest_side(image.size, self._longest if full else self._tile)
+        own = min(math.ceil(max(image.size) / self._tile) * self._tile, self._longest)
+        sides = {
+            Resolution.QUICK: self._tile,
+            Resolution.AS_IS: own,
+            Resolution.FULL: self._longest,
+        }
+        size = _with_longest_side(image.size, sides[resolution])
         if max(size) > self._tile:
             columns, rows = (math.ceil(side / self._tile) for side in size)
             grid = (columns * self._tile, rows * self._tile)

@@ -78,7 +78,7 @@ class Projector:
         return data
 
     def _key(self, media: Media) -> str:
-        detail = "full" if isinstance(media, Picture) and media.full else "quick"
+        detail = media.resolution if isinstance(media, Picture) else "sound"
         return f"{media.sha256}-{self._identity}-{detail}"
 
     def _lay_out(self, media: Media, job: Job) -> tuple[list[Item], tuple[int, int]]:
@@ -111,9 +111,9 @@ class Projector:
             if isinstance(media, Picture):
                 from showtell.media import pictures
 
-                longest = self._framing.longest_side(media.full)
+                longest = self._framing.longest_side(media.resolution)
                 image = pictures.load(media.path, media.name, longest=longest)
-                frames = self._framing.frame(image, media.full)
+                frames = self._framing.frame(image, media.resolution)
                 self._last_frames = (key, frames.pieces, frames.size)
             else:
                 from showtell.media import sound

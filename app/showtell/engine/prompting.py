@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from showtell.engine.fitting import Fitter
 from showtell.engine.items import Block, Item, count_tokens, shared_length
 from showtell.engine.projector import Projector
-from showtell.engine.request import Fitted, Media, Request, Turn
+from showtell.engine.request import Excerpt, Fitted, Media, Request, Turn
 from showtell.engine.template import Template
 from showtell.engine.vocabulary import Vocabulary
 from showtell.errors import UserError
@@ -46,7 +46,7 @@ class Prompter:
         fitter = Fitter(system, room, lambda turns: count_tokens(items(turns)), self.model_name)
         fit = fitter.fit(request.turns, request.first_turn)
 
-        whole = items(fit.turns)
+        whole = items(fit.turns) + list(self.words.tokenize(request.reply_start, special=True))
         *earlier, newest = fit.turns
         attached = tuple(itertools.takewhile(lambda p: not isinstance(p, str), newest.parts))
         reworded = items([*earlier, Turn(newest.role, (*attached, "\ufffc"))])
@@ -58,12 +58,19 @@ class Prompter:
                     layout = self.projector.layout(part, job)
                     sources |= {item: part for item in layout.items if isinstance(item, Block)}
                     seen += [layout.seen] * (turn is newest)
+        lengths = (len(part.text) for part in newest.parts if isinstance(part, Excerpt))
         return Prompt(
             whole,
             sources,
             shared_length(whole[:-1], reworded),
             shared_length(whole[:-1], items(fit.turns, reply=False)),
-            Fitted(count_tokens(whole), fit.dropped, tuple(seen), fit.excerpt_share),
+            Fitted(
+                count_tokens(whole),
+                fit.dropped,
+                tuple(seen),
+                fit.excerpt_share,
+                max(lengths, default=0),
+            ),
         )
 
     def _items(self, turns: Sequence[Turn], thinking: bool, reply: bool, job: Job) -> list[Item]:

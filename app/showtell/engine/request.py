@@ -1,6 +1,7 @@
 """What crosses the pipe to and from the engine."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 
 from showtell.jobs import Event
@@ -21,12 +22,18 @@ class Tuning:
     cache_bytes: int = 0
 
 
+class Resolution(StrEnum):
+    QUICK = "quick"
+    AS_IS = "as-is"  # Full, but never enlarged
+    FULL = "full"
+
+
 @dataclass(frozen=True)
 class Picture:
     path: Path
     name: str
     sha256: str
-    full: bool = False
+    resolution: Resolution = Resolution.QUICK
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ class Request:
     options: ChatOptions = field(default_factory=ChatOptions)
     chat_id: str = ""  # names the state kept on disk; empty keeps none
     first_turn: int = 0  # where the previous prompt of this chat began
+    reply_start: str = ""  # markup that the reply is made to begin with
     seed: int | None = None
 
 
@@ -81,7 +89,8 @@ class Fitted(Event):
     prompt_tokens: int
     dropped_turns: int
     seen: tuple[Seen, ...]
-    excerpt_share: float
+    excerpt_share: float  # how much of the text of the newest message's files fits
+    excerpt_length: int  # none of those texts is longer now
 
 
 @dataclass(frozen=True)

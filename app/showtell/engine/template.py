@@ -142,7 +142,7 @@ def _refuse(message: str) -> NoReturn:
 
 def _hide(part: Span | Excerpt, hidden: list[Span]) -> str:
     if isinstance(part, Excerpt):
-        part = f"{part.heading}\n{part.text}\n\n"
+        part = f"{part.heading}\n{part.text}\n\n" if part.heading else part.text
     before = after = ""
     if isinstance(part, str):
         # Outer whitespace stays in sight, for the templates that trim it.

@@ -1,14 +1,16 @@
 """Decides what a file is from its content, whatever its name says."""
 
 import hashlib
+import re
 import stat
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from showtell.computer import size_words
 from showtell.errors import UserError
 from showtell.media import limits, pictures
 from showtell.messages import Attachment, Kind
+from showtell.wording import size_words
 
 
 def identify(path: Path, name: str = "", password: str = "") -> Attachment:
@@ -21,6 +23,29 @@ def identify(path: Path, name: str = "", password: str = "") -> Attachment:
         )
     with path.open("rb") as file:
         return replace(found, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def expanded(chosen: Iterable[Path]) -> list[Path]:
+    """Each folder gives way to the files in it, at any depth, less the hidden ones."""
+    files = []
+    for path in chosen:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        inside = [
+            file
+            for file in path.rglob("*")
+            if file.is_file()
+            and file.name not in ("Thumbs.db", "desktop.ini")
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if not inside:
+            raise UserError(f"The folder “{path.name}” holds no files; choose another.")
+        # "page 2" before "page 10".
+        files += sorted(
+            inside, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), str(f).lower())
+        )
+    return files
 
 
 def _printable(name: str) -> str:

@@ -52,6 +52,9 @@ class Pdf:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with _LANE:
             self._document.close()
 

@@ -1,7 +1,7 @@
 """The sound track of any recording or video, as a stream of mono samples."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -13,6 +13,7 @@ from showtell.errors import UserError
 from showtell.jobs import Job, Notice
 from showtell.media import limits
 from showtell.messages import Attachment, Kind
+from showtell.wording import clock
 
 RATE = 16_000
 Samples = NDArray[np.float32]
@@ -61,16 +62,26 @@ def describe(path: Path, name: str) -> Attachment | None:
     return Attachment("", name, Kind.SOUND, seconds=seconds)
 
 
-def stream(path: Path, name: str, job: Job, rate: int = RATE) -> Iterator[Samples]:
-    """Yield what can be decoded, and report a damaged part or an early end as a notice."""
-    count, damaged = 0, False
+def stream(
+    path: Path, name: str, job: Job, rate: int = RATE, near_s: float = 0
+) -> Iterator[Samples]:
+    """Yield what can be decoded, and report a damaged part or an early end as a notice.
+
+    `near_s` starts at about that moment, which is close enough for playing.
+    """
+    count, damaged = round(near_s * rate), False
     with _opened(path) as container:
         stated = _stated_seconds(container)
+        if near_s:
+            with suppress(av.FFmpegError):
+                container.seek(round(near_s * av.time_base))
         resampler, shape = None, None
         for frame in _frames(container):
             job.check()
             if frame is None:
                 damaged = True
+                continue
+            if near_s and frame.time is not None and frame.time + 0.05 < near_s:
                 continue
             # Joined recordings may change their format midway.
             if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
@@ -93,14 +104,8 @@ def load(path: Path, name: str, job: Job, rate: int = RATE) -> Samples:
     return np.concatenate(list(stream(path, name, job, rate)))
 
 
-def clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
-
-
 def _samples(frame: av.AudioFrame) -> Samples:
-    return np.nan_to_num(frame.to_ndarray()[0].astype(np.float32), posinf=0, neginf=0)
+    return np.nan_to_num(np.asarray(frame.to_ndarray()[0], np.float32), posinf=0, neginf=0)
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame | None]:

@@ -15,7 +15,10 @@ from pathlib import Path
 import httpx2
 import huggingface_hub as hub
 from huggingface_hub import errors
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    hf_raise_for_status,
+)
 
 from showtell import computer
 from showtell.errors import UserError
@@ -173,5 +176,5 @@ def _explained(name: str) -> Iterator[None]:
         raise UserError(reasons.get(status, other)) from error
     except (httpx2.TransportError, errors.OfflineModeIsEnabled) as error:
         raise UserError(
-            f"Hugging Face cannot be reached to download {name}; check your connection and try again."
+            f"Hugging Face cannot be reached for {name}; check your connection and try again."
         ) from error

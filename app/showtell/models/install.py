@@ -29,7 +29,7 @@ SMALL_FILES = (
 )
 
 
-def get(id_or_repository: str, job: Job) -> Model:
+def get(id_or_repository: str, job: Job, new_id: str = "", quant: str = DEFAULT_QUANT) -> Model:
     """Download and, if need be, convert. A model that is already there is returned as it is."""
     entry = catalog.find(id_or_repository)
     if entry is None:
@@ -40,7 +40,7 @@ def get(id_or_repository: str, job: Job) -> Model:
             raise UserError(f"There is no model “{id_or_repository}”; choose one of {known}.")
     repository = entry.repository if entry else id_or_repository
     name = entry.name if entry else repository.rpartition("/")[2]
-    model_id = entry.id if entry else library.id_for(repository)
+    model_id = library.id_for(new_id or (entry.id if entry else name))
     with _workbench(model_id, job) as bench:
         if model := library.find(model_id):
             return model
@@ -53,9 +53,9 @@ def get(id_or_repository: str, job: Job) -> Model:
             projector = next((f.path for f in files if _is_like(f, "*mmproj*f16*.gguf")), None)
             return _get_ready(files, "*q4_k_m.gguf", projector, bench, model_id, name, job)
         wanted = [file for file in files if file.path in SMALL_FILES] + weights
-        spare = sum(file.size for file in weights) * 2 // 3
+        spare = sum(file.size for file in weights)
         hub.download(wanted, bench / "download", name, job, spare)
-        return _convert(bench / "download", bench, model_id, name, DEFAULT_QUANT, job)
+        return _convert(bench / "download", bench, model_id, name, quant, job)
 
 
 def convert(source: Path, job: Job, name: str = "", quant: str = DEFAULT_QUANT) -> Model:

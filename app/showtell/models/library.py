@@ -31,6 +31,13 @@ class Model:
     is_whisper: bool = False
 
     @property
+    def abilities(self) -> str:
+        if self.is_whisper:
+            return "turns speech into words"
+        senses = ["see pictures"] * self.sees + ["hear"] * self.hears
+        return f"can {' and '.join(senses)}" if senses else "reads and writes text"
+
+    @property
     def files(self) -> ModelFiles:
         return ModelFiles(self.name, self.path, self.projector)
 

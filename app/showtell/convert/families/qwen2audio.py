@@ -21,7 +21,8 @@ TEMPLATE = """\
 {%- endif -%}
 {%- for message in messages -%}
   {{- '<|im_start|>' ~ message.role ~ '\\n' -}}
-  {%- for part in ([{'text': message.content}] if message.content is string else message.content) -%}
+  {%- set content = message.content -%}
+  {%- for part in ([{'text': content}] if content is string else content) -%}
     {%- if part.type == 'audio' -%}
       {%- set clips.count = clips.count + 1 -%}
       {{- 'Audio ' ~ clips.count ~ ': <|audio_bos|><|AUDIO|><|audio_eos|>\\n' -}}

@@ -1,0 +1,1 @@
+"""Conversations, and the tasks that every front shares."""

@@ -1,0 +1,96 @@
+"""showtell ask"""
+
+import json
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import psutil
+from typer import Argument, Option
+
+from showtell.chat import conversation, presenting
+from showtell.chat.workshop import Workshop
+from showtell.cli.terminal import Terminal
+from showtell.engine.request import Fitted
+from showtell.errors import UserError
+from showtell.jobs import Event, Job, Words
+from showtell.messages import Chat, Detail, Draft
+from showtell.models import library
+
+
+def ask(
+    prompt: Annotated[str, Argument(help="The question.")],
+    model: Annotated[str | None, Option("--model", "-m", help="An id or a GGUF file.")] = None,
+    attach: Annotated[
+        list[Path] | None, Option("--attach", "-a", help="A file to ask about.")
+    ] = None,
+    go_on: Annotated[bool, Option("--continue", help="Go on with the newest chat.")] = False,
+    detail: Annotated[Detail, Option(help="How closely pictures are looked at.")] = Detail.AUTO,
+    temperature: Annotated[float | None, Option(min=0, help="0 gives the likeliest words.")] = None,
+    max_tokens: Annotated[int | None, Option(min=1, help="The longest reply.")] = None,
+    system: Annotated[str | None, Option(help="Instructions for the whole chat.")] = None,
+    think: Annotated[bool | None, Option(help="Let the model think first, if it can.")] = None,
+    password: Annotated[str, Option(help="For a locked PDF.")] = "",
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object at the end.")] = False,
+) -> None:
+    """Stream a model's answer, and save the chat."""
+    started = time.perf_counter()
+    importing_s = max(time.time() - psutil.Process().create_time(), 0)
+    terminal = Terminal()
+    chosen = library.chat_model(model)
+    first_token_at, prompt_tokens = 0.0, 0
+
+    def listen(event: Event) -> None:
+        nonlocal first_token_at, prompt_tokens
+        if isinstance(event, Words):
+            first_token_at = first_token_at or time.perf_counter()
+            if not as_json and not event.thinking:
+                terminal.write(event.text)
+        elif isinstance(event, Fitted):
+            prompt_tokens = event.prompt_tokens
+            if event.dropped_turns:
+                terminal.warn(f"The oldest {event.dropped_turns} messages no longer fit the model.")
+        else:
+            terminal.listen(event)
+
+    with closing(Workshop()) as workshop:
+        chats = workshop.store.chats
+        chat = next(iter(chats.all()), None) if go_on else Chat("")
+        if chat is None:
+            raise UserError("There is no chat to continue yet; leave out --continue.")
+        sources = [workshop.take_in(path, password=password) for path in attach or ()]
+        for source in sources:
+            if source.attachment.notice:
+                terminal.warn(source.attachment.notice)
+            presenting.read_if_locked(workshop, source, terminal.job())
+        if system is not None:
+            chat.options = replace(chat.options, system_prompt=system)
+        draft = Draft(prompt, tuple(source.attachment for source in sources), detail)
+        parent_id = next((message.id for message in reversed(chats.branch(chat.id))), None)
+        question = conversation.post(workshop, chat, parent_id, draft, chosen)
+        chats.set_options(chat.id, chat.options)
+        # These hold for this reply alone.
+        given = {"temperature": temperature, "max_tokens": max_tokens, "thinking": think}
+        options = replace(chat.options, **{k: v for k, v in given.items() if v is not None})  # type: ignore[arg-type]
+        reply = conversation.begin_reply(workshop, chat, question, chosen)
+        try:
+            conversation.write_reply(
+                workshop, replace(chat, options=options), reply, chosen, Job(listen)
+            )
+        finally:
+            terminal.write("\n" if reply.text and not as_json else "")
+        first_token_at = first_token_at or time.perf_counter()
+        if reply.ending in conversation.ENDINGS:
+            terminal.warn(conversation.ENDINGS[reply.ending])
+        if as_json:
+            weights_s = workshop.engine.load_seconds
+            timings = {
+                "load_s": round(importing_s + weights_s, 3),
+                "first_token_s": round(first_token_at - started - weights_s, 3),
+                "tokens_per_s": round(reply.tokens_per_s, 2),
+            }
+            result = {"text": reply.text, "chat_id": chat.id, "prompt_tokens": prompt_tokens}
+            terminal.write(json.dumps(result | {"timings": timings}, ensure_ascii=False) + "\n")
+        workshop.engine.save()

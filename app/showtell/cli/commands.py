@@ -1,0 +1,50 @@
+"""The commands, and how their errors end."""
+
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from showtell import __version__, paths
+from showtell.cli import ask, chats, doctor, models, ocr, transcribe
+from showtell.errors import explain
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(ask.ask)
+app.command()(ocr.ocr)
+app.command()(transcribe.transcribe)
+app.add_typer(models.app, name="models")
+app.add_typer(chats.app, name="chats")
+app.command()(doctor.doctor)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"showtell {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def showtell(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Chat about pictures, read documents and transcribe speech, on your own computer.
+
+    With no command, "showtell [FILE...]" opens the window, and "showtell --capture" reads a
+    region of the screen.
+    """
+
+
+def run() -> None:
+    try:
+        app(prog_name="showtell")
+    except Exception as error:
+        if sentence := explain(error):
+            sys.exit(sentence)
+        log = paths.log_dir() / "bug.log"
+        log.write_text(traceback.format_exc(), encoding="utf-8", errors="replace")
+        print(f"Showtell met a bug of its own; please report it with “{log}”.", file=sys.stderr)
+        sys.exit(70)

@@ -1,0 +1,67 @@
+"""showtell ocr"""
+
+import sys
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from showtell.cli.terminal import Terminal, deliver, destinations
+from showtell.engine.client import EngineClient
+from showtell.errors import UserError
+from showtell.messages import Source
+from showtell.models import library
+from showtell.ocr import exports
+from showtell.ocr.page import Page, Status
+from showtell.ocr.reader import Reader
+
+
+def ocr(
+    files: Annotated[list[Path], Argument(help="Pictures, PDFs, or folders of them.")],
+    reader: Annotated[
+        Literal["fast", "model"] | None, Option(help="[default: fast, or model with --model]")
+    ] = None,
+    model: Annotated[str | None, Option("--model", "-m", help="A model that can see.")] = None,
+    password: Annotated[str, Option(help="For a locked PDF.")] = "",
+    form: Annotated[Literal["txt", "md", "json", "csv", "docx", "pdf"], Option("--format")] = "txt",
+    output: Annotated[Path | None, Option("--output", "-o", help="A file or a folder.")] = None,
+) -> None:
+    """Read the text in pictures and PDFs."""
+    from showtell.media.identify import expanded, identify
+
+    terminal = Terminal()
+    if form in ("docx", "pdf") and output is None and sys.stdout.isatty():
+        raise UserError(f"A {form} file cannot be shown here; name one with -o.")
+    chosen = library.chat_model(model) if reader == "model" or (model and not reader) else None
+    files = expanded(files)
+    target_of = destinations(files, output, form)
+    results: dict[Path | None, list[exports.Reading]] = defaultdict(list)
+    with closing(EngineClient()) as engine, closing((pages := Reader(engine)).child):
+        for path in files:
+            with terminal.going_on():
+                source = Source(path, identify(path, password=password), password)
+                if source.attachment.notice:
+                    terminal.warn(source.attachment.notice)
+                read = []
+                for page in pages.pages(source, terminal.job(), chosen):
+                    _tell(terminal, source, page)
+                    read.append(page if form in ("json", "pdf") else page.without_places())
+                target = target_of(path)
+                if target == output:
+                    results[target].append((source, read))
+                else:
+                    deliver(exports.FORMATS[form]([(source, read)]), target, terminal)
+    for target, readings in results.items():
+        deliver(exports.FORMATS[form](readings), target, terminal)
+    terminal.finish()
+
+
+def _tell(terminal: Terminal, source: Source, page: Page) -> None:
+    where = f"Page {page.number} of “{source.attachment.name}”"
+    if page.flag:
+        verdict = "failed" if page.status is Status.FAILED else "is flagged"
+        terminal.warn(f"{where} {verdict}: {page.flag}")
+    elif page.status is Status.BLANK:
+        terminal.warn(f"{where} is blank: no text was found.")

@@ -1,0 +1,122 @@
+"""Cuts a page into regions with no columns inside, in reading order."""
+
+import itertools
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from showtell.ocr.lines import (
+    Line,
+    continues_a_sentence,
+    is_prose,
+    rows_of,
+    runs_right_to_left,
+)
+
+MOST_GUTTERS = 12
+
+
+@dataclass
+class _Cut:
+    above: list[Line]
+    left: list[Line]
+    right: list[Line]
+    floats: list[Line]  # captions and quotations set across the gutter
+    below: list[Line]
+
+
+def regions(lines: list[Line]) -> Iterator[list[Line]]:
+    pending = [lines]
+    while pending:
+        part = pending.pop()
+        cuts = (cut for gutter in _gutters(part) for cut in _cuts(part, gutter))
+        if cut := max(cuts, key=lambda cut: len(cut.left) + len(cut.right), default=None):
+            sides = [cut.left, cut.right]
+            if runs_right_to_left("".join(line.text for line in cut.left + cut.right)):
+                sides.reverse()
+            pending += reversed([cut.above, *sides, cut.floats, cut.below])
+        elif part:
+            yield part
+
+
+def _gutters(lines: list[Line]) -> list[float]:
+    """Just left of where many lines begin."""
+    if len(lines) < 4:
+        return []
+    height = statistics.median(line.height for line in lines)
+    starts = sorted(line.left for line in lines)
+    groups = np.split(np.array(starts), np.flatnonzero(np.diff(starts) > 0.3 * height) + 1)
+    common = sorted((group for group in groups[1:] if len(group) >= 2), key=len, reverse=True)
+    return [float(np.quantile(group, 0.2)) - 0.4 * height for group in common[:MOST_GUTTERS]]
+
+
+def _cuts(lines: list[Line], gutter: float) -> Iterator[_Cut]:
+    """One for each stretch of the page where the gutter parts two columns."""
+    ordered = sorted(lines, key=lambda line: line.middle)
+    left = np.array([line.middle for line in ordered if line.right <= gutter])
+    right = np.array([line.middle for line in ordered if line.left >= gutter])
+
+    def blocks_gutter(line: Line) -> bool:
+        if line.right <= gutter or line.left >= gutter:
+            return False
+        return not all(
+            (abs(side - line.middle) < 0.8 * line.height).any() for side in (left, right)
+        )
+
+    start = 0
+    for blocked, group in itertools.groupby(ordered, blocks_gutter):
+        stretch = list(group)
+        first, start = start, start + len(stretch)
+        if blocked or len(stretch) < 4:
+            continue
+        head, tail = _margins(stretch, ordered[first - 1] if first else None)
+        inside = stretch[head : len(stretch) - tail]
+        cut = _Cut(
+            ordered[: first + head],
+            [line for line in inside if line.right <= gutter],
+            [line for line in inside if line.left >= gutter],
+            [line for line in inside if line.left < gutter < line.right],
+            ordered[start - tail :],
+        )
+        if len(cut.floats) < len(inside) / 4 and _are_columns(cut.left, cut.right):
+            yield cut
+
+
+def _margins(stretch: list[Line], previous: Line | None) -> tuple[int, int]:
+    """How many lines at each end are a header, a footer or the end of the paragraph above."""
+    rows = rows_of(stretch)
+    if len(rows) < 4:
+        return 0, 0
+
+    def gap(upper: Line, lower: Line) -> float:
+        return (lower.top - upper.bottom) / min(upper.height, lower.height)
+
+    under_first = gap(rows[0][0], rows[1][0])
+    ends_above = previous and len(rows[0]) == 1 and gap(previous, rows[0][0]) < under_first - 0.3
+    head = len(rows[0]) if under_first > 1.5 or ends_above else 0
+    return head, len(rows[-1]) if gap(rows[-2][0], rows[-1][0]) > 0.8 else 0
+
+
+def _are_columns(left: list[Line], right: list[Line]) -> bool:
+    """As against a table or a form, whose rows run across the gap."""
+    if min(len(left), len(right)) < 2:
+        return False
+    sides = (left, right)
+    prose = [[line for line in side if is_prose(line)] for side in sides]
+    mostly_prose = [len(p) >= max(2, 0.45 * len(s)) for p, s in zip(prose, sides, strict=True)]
+    running = [
+        sum(continues_a_sentence(line.text) for line in p) >= max(1, len(p) / 4) for p in prose
+    ]
+    if all(mostly_prose) and all(running):
+        return True
+    if any(len(p) >= 8 and flows for p, flows in zip(prose, running, strict=True)) and all(
+        len(p) >= 3 and flows for p, flows in zip(prose, running, strict=True)
+    ):
+        return True
+    # Otherwise only when the two sides keep different lines, as a sidebar does.
+    few, many = sorted(sides, key=len)
+    levels = np.array([line.middle for line in many])
+    level_with = sum((abs(levels - line.middle) < 0.3 * line.height).any() for line in few)
+    return len(few) >= 4 and any(mostly_prose) and level_with < 0.6 * len(few)

@@ -1,0 +1,192 @@
+"""The fast reader: finds lines, sets the page upright and straight, and reads them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from showtell import computer
+from showtell.jobs import Job
+from showtell.ocr.detector import Detector, Pixels, Quad, rectangle, sides
+from showtell.ocr.lines import Line, Placed, split_at_gaps
+from showtell.ocr.page import Box
+from showtell.ocr.recogniser import Reading, Recogniser
+
+# Lines read with less confidence are specks, pictures or another script.
+KEEP = 0.5
+SURE = 0.9
+
+
+@dataclass(frozen=True)
+class Scan:
+    lines: list[Line]
+    turn: int = 0
+    unread: float = 0  # the share of the lines' length that gave no trustworthy text
+
+
+class FastReader:
+    def __init__(self) -> None:
+        cv2.setNumThreads(1)
+        self.detector = Detector(computer.threads())
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        return Recogniser(computer.threads())
+
+    def scan(self, image: Image.Image, job: Job, known: list[Box] | None = None) -> Scan:
+        """Lines inside `known` boxes are left out: a PDF's text layer has them."""
+        pixels = with_contrast(np.asarray(image))
+        size = np.array(image.size, np.float32)
+        quads = [q for q in self.detector.find(pixels, job) if not _covered(q / size, known or [])]
+        if not quads:
+            return Scan([])
+        quarter_turns = self._direction(pixels, quads, job)
+        quads = _aligned([np.roll(quad, -quarter_turns, axis=0) for quad in quads])
+        readings = self._recogniser.read(pixels, quads, job)
+        self._reread_turned_lines(pixels, quads, readings, job)
+
+        flatten = _Flattener(quads, quarter_turns)
+        lines: list[Line] = []
+        doubtful = total = 0.0
+        for quad, words in zip(quads, readings, strict=True):
+            length, height = sides(quad)
+            if length > 3 * height:
+                total += length
+                # In a script that it lacks, the network is silent or gives a few stray letters.
+                sparse = sum(word.end - word.start for word in words) < 0.4
+                doubtful += length * (sparse or _confidence(words) < 0.7)
+            if _confidence(words) >= KEEP:
+                lines += split_at_gaps([_placed(word, quad, flatten, size) for word in words])
+        return Scan(lines, 90 * quarter_turns, doubtful / total if total else 0)
+
+    def read_boxes(self, image: Image.Image, boxes: list[Box], turn: int, job: Job) -> list[str]:
+        """The line in each box, or "" where the network is unsure of it."""
+        corners = [np.array([b[:2], (b[2], b[1]), b[2:], (b[0], b[3])]) * image.size for b in boxes]
+        quads = [np.roll(quad, -(turn // 90), axis=0).astype(np.float32) for quad in corners]
+        return [
+            " ".join(word.text for word in words) if _confidence(words) > SURE else ""
+            for words in self._recogniser.read(np.asarray(image), quads, job)
+        ]
+
+    def _direction(self, pixels: Pixels, quads: list[Quad], job: Job) -> int:
+        """Counter-clockwise quarter turns that set the page upright."""
+        long = [quad for quad in quads if sides(quad)[0] > 2 * sides(quad)[1]] or quads
+        across = sum(math.dist(q[0], q[1]) for q in long)
+        sideways = int(sum(math.dist(q[0], q[3]) for q in long) > 1.2 * across)
+        longest = sorted(long, key=lambda quad: sides(quad)[0])[-8:][::2]
+        scores: dict[int, float] = {}
+        for turns in (sideways, sideways + 2):
+            samples = [_beginning(np.roll(quad, -turns, axis=0)) for quad in longest]
+            read = self._recogniser.read(pixels, samples, job)
+            scores[turns] = float(np.mean([_confidence(words) for words in read]))
+            letters = sum(len(word.text) for words in read for word in words)
+            if scores[turns] > 0.97 and letters >= 8:
+                return turns
+        return sideways + 2 * (scores[sideways + 2] > scores[sideways] + 0.08)
+
+    def _reread_turned_lines(
+        self, pixels: Pixels, quads: list[Quad], readings: list[list[Reading]], job: Job
+    ) -> None:
+        """A label that runs up or down the margin of an upright page."""
+        for at, quad in enumerate(quads):
+            if math.dist(quad[0], quad[3]) > 2.2 * math.dist(quad[0], quad[1]):
+                turned = [np.roll(quad, turns, axis=0) for turns in (1, -1)]
+                read = self._recogniser.read(pixels, turned, job)
+                for option, words in zip(turned, read, strict=True):
+                    letters = sum(len(word.text) for word in words)
+                    if letters > 2 and _confidence(words) > SURE:
+                        quads[at], readings[at] = option, words
+
+
+def with_contrast(pixels: Pixels) -> Pixels:
+    """Stretch a faint picture. The networks cope with anything stronger."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    darkest, lightest = cv2.minMaxLoc(cv2.blur(grey, (2, 2)))[:2]
+    if not 4 < lightest - darkest < 110:
+        return pixels
+    stretched = cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX)
+    return np.asarray(cv2.cvtColor(stretched, cv2.COLOR_GRAY2RGB), np.uint8)
+
+
+def _confidence(words: list[Reading]) -> float:
+    letters = sum(len(word.text) for word in words)
+    return sum(word.confidence * len(word.text) for word in words) / max(letters, 1)
+
+
+def _covered(quad: Quad, known: list[Box]) -> bool:
+    (left, top), (right, bottom) = quad.min(axis=0), quad.max(axis=0)
+    under = sum(
+        max(0, min(right, box[2]) - max(left, box[0]))
+        for box in known
+        if top < (box[1] + box[3]) / 2 < bottom
+    )
+    return bool(under > 0.4 * (right - left))
+
+
+def _beginning(quad: Quad) -> Quad:
+    """Enough of a line to tell which way up it is."""
+    share = min(1, 7 * math.dist(quad[0], quad[3]) / math.dist(quad[0], quad[1]))
+    along = (quad[1] - quad[0]) * share
+    return np.array([quad[0], quad[0] + along, quad[3] + along, quad[3]], np.float32)
+
+
+def _angle(quad: Quad) -> float:
+    return math.atan2(quad[1][1] - quad[0][1], quad[1][0] - quad[0][0])
+
+
+def _aligned(quads: list[Quad]) -> list[Quad]:
+    """A single letter's box may lean any way, so short boxes take their page's angle."""
+    direction = np.sum([quad[1] - quad[0] for quad in quads], axis=0)
+    angle = math.atan2(direction[1], direction[0])
+    axes = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+    return [
+        rectangle(quad.mean(axis=0), np.ptp(quad @ axes[:, 0]), np.ptp(quad @ axes[:, 1]), angle)
+        if sides(quad)[0] < 1.6 * sides(quad)[1]
+        else quad
+        for quad in quads
+    ]
+
+
+class _Flattener:
+    """Maps points to a page on which lines are level, undoing a turn, skew and perspective."""
+
+    def __init__(self, quads: list[Quad], quarter_turns: int) -> None:
+        angle = quarter_turns * math.pi / 2
+        slants = np.array([math.remainder(_angle(quad) - angle, math.tau) for quad in quads])
+        lengths = np.array([math.dist(quad[0], quad[1]) for quad in quads])
+        skew = float(np.quantile(slants, 0.5, weights=lengths**2, method="inverted_cdf"))
+        cos, sin = math.cos(angle + skew), math.sin(angle + skew)
+        self._axes = np.array([[cos, -sin], [sin, cos]])
+        centres = np.array([quad.mean(axis=0) for quad in quads]) @ self._axes
+        self._origin = centres.mean(axis=0)
+        # Under perspective, the slant of a line changes steadily down the page.
+        self._fan, self._slant = 0.0, 0.0
+        usable = (abs(slants - skew) < 0.25) & (
+            lengths > 4 * np.array([sides(q)[1] for q in quads])
+        )
+        depths = centres[usable, 1] - self._origin[1]
+        if usable.sum() >= 4 and np.ptp(depths) > 0.2 * lengths.max():
+            slopes = np.tan(slants[usable] - skew)
+            self._fan, self._slant = np.polyfit(depths, slopes, 1, w=lengths[usable])
+
+    def __call__(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
+        x, y = (points @ self._axes - self._origin).T
+        scale = np.maximum(1 + self._fan * x, 0.3)
+        return np.stack([x, (y - self._slant * x) / scale], axis=1)
+
+
+def _placed(word: Reading, quad: Quad, flatten: _Flattener, size: NDArray[np.float32]) -> Placed:
+    along = quad[1] - quad[0]
+    ends = [(0, word.start), (0, word.end), (3, word.end), (3, word.start)]
+    corners = np.array([quad[corner] + along * share for corner, share in ends], np.float32)
+    flat = flatten(corners)
+    (left, top), (right, bottom) = flat.min(axis=0), flat.max(axis=0)
+    if abs(flat[1, 0] - flat[0, 0]) >= abs(flat[1, 1] - flat[0, 1]):
+        top, bottom = sorted((flat[:2, 1].mean(), flat[2:, 1].mean()))
+    shares = np.concatenate([corners.min(axis=0) / size, corners.max(axis=0) / size]).clip(0, 1)
+    x0, y0, x1, y1 = (round(float(share), 5) for share in shares)
+    return Placed(word.text, left, top, right, bottom, (x0, y0, x1, y1), round(word.confidence, 3))

@@ -1,0 +1,98 @@
+"""Reads a page with a vision model, region by region, with the fast reader as its witness."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from showtell.child import Child
+from showtell.engine import metadata
+from showtell.engine.client import EngineClient
+from showtell.engine.request import Picture, Request, Resolution, Turn
+from showtell.errors import UserError
+from showtell.jobs import Event, Job, Progress, Words
+from showtell.messages import ChatOptions, Ending, Role, Source
+from showtell.models.library import Model
+from showtell.ocr import regions, tables, witness
+from showtell.ocr.page import Page
+
+# Lines of about this many pixels are as sharp as a model needs.
+LINE_PIXELS = 30
+FLAGS = {
+    Ending.LOOPED: "The model fell into a loop and was cut short; use the fast reader.",
+    Ending.LENGTH: "The model ran on past the page's text and was cut short; use the fast reader.",
+}
+
+
+@dataclass(frozen=True)
+class Prompts:
+    text: str
+    table: str = ""  # for the models that are asked for tables separately
+
+
+def prompts_for(model: Model) -> Prompts:
+    if not model.sees or model.projector is None:
+        raise UserError(
+            f"{model.name} cannot see pictures; choose one that can, or the fast reader."
+        )
+    facts = metadata.read(model.projector)
+    kind = facts.get("clip.projector_type", facts.get("clip.vision.projector_type"))
+    title = metadata.read(model.path).get("general.name", "").lower()
+    if kind == "minicpm_ocr_1_0" or (kind == "glm4v" and "ocr" in title):
+        return Prompts("Text Recognition:", "Table Recognition:")
+    if kind == "idefics3":  # too small to follow instructions about form
+        return Prompts("Transcribe all the text in this image.")
+    return Prompts(
+        "Transcribe all the text in this image exactly, in reading order, as Markdown. Write "
+        "tables as Markdown tables and formulas as LaTeX between dollar signs. Add nothing else."
+    )
+
+
+@dataclass
+class ModelReader:
+    engine: EngineClient
+    fast: Child
+    model: Model
+
+    def read(self, source: Source, seen: Page, job: Job) -> Page:
+        prompts = prompts_for(self.model)
+        height = regions.line_height(seen)
+        scale = LINE_PIXELS / height if height and not seen.flag else 0
+        texts, flag = [], ""
+        pieces = regions.cut(seen, tables_apart=bool(prompts.table))
+        with tempfile.TemporaryDirectory(prefix="showtell-") as folder:
+            for at, region in enumerate(pieces):
+                path = Path(folder, f"{at}.png")
+                place = (source, seen.number - 1, region.box, seen.turn, scale, path)
+                self.fast.call("save_region", *place, job=job)
+                prompt = prompts.table if region.is_table else prompts.text
+                part = f" (part {at + 1} of {len(pieces)})" if len(pieces) > 1 else ""
+                text, ending = self._ask(path, prompt, region.characters, part, job)
+                texts.append(tables.with_markdown_tables(_unfenced(text)))
+                flag = flag or FLAGS.get(ending, "")
+        return witness.checked("\n\n".join(filter(None, texts)), seen, flag)
+
+    def _ask(self, path: Path, prompt: str, length: int, part: str, job: Job) -> tuple[str, Ending]:
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        turn = Turn(Role.USER, (Picture(path, "the page", digest, Resolution.AS_IS), prompt))
+        # Figures take a token for each digit, and a table's markup takes more.
+        options = ChatOptions(temperature=0, max_tokens=100 + length * 3 // 2)
+        pieces: list[str] = []
+
+        def listen(event: Event) -> None:
+            if isinstance(event, Words) and not event.thinking:
+                if not pieces:
+                    job.report(Progress(f"Writing out the text{part}"))
+                pieces.append(event.text)
+            elif isinstance(event, Progress):
+                job.report(Progress(event.stage + part))
+
+        with job.step(listen) as step:
+            answer = self.engine.answer(self.model.files, Request((turn,), options), step)
+        job.check()
+        return "".join(pieces).strip(), answer.ending
+
+
+def _unfenced(text: str) -> str:
+    first, _, rest = text.partition("\n")
+    return rest.removesuffix("```").strip() if first in ("```", "```markdown", "```md") else text

@@ -1,0 +1,135 @@
+"""The fast reader as a child process offers it: pages, regions, and a glance for Auto detail."""
+
+import difflib
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from showtell.jobs import Job
+from showtell.media import pictures
+from showtell.media.pdf import Pdf
+from showtell.messages import Kind, Source
+from showtell.ocr import layer, layout
+from showtell.ocr.detector import sides
+from showtell.ocr.fast import FastReader, Scan, with_contrast
+from showtell.ocr.lines import Line
+from showtell.ocr.page import Box, Mark, Page, Status, around
+
+PDF_DPI = 220
+PDF_LONGEST = 5000
+PICTURE_PIXELS = 30_000_000
+DOUBTED = 0.75
+GLANCE_PIXELS = 200_000
+UNREADABLE = (
+    "Part of it is in a script, a hand or a blur that the fast reader cannot read; "
+    "try the model reader."
+)
+
+
+class PageReader:
+    def __init__(self) -> None:
+        self._open: tuple[Source, Pdf] | None = None
+
+    @cached_property
+    def _fast(self) -> FastReader:
+        return FastReader()
+
+    def load(self, job: Job) -> None:
+        _ = self._fast
+
+    def page(self, source: Source, index: int, job: Job) -> Page:
+        image = self._image(source, index)
+        if source.attachment.kind is not Kind.PDF:
+            return _page(index, self._fast.scan(image, job), "fast")
+        document = self._pdf(source)
+        glyphs = document.glyphs(index)
+        lines, turn = ([], 0) if layer.is_garbled(glyphs) else layer.lines(glyphs, image.size)
+        if not lines or not self._matches_pixels(lines, turn, image, job):
+            return _page(index, self._fast.scan(image, job), "fast")
+        if document.has_more_than_text(index):
+            more = self._fast.scan(image, job, [word.box for line in lines for word in line.words])
+            if more.lines:
+                placed = [layer.beside(line, turn, image.size) for line in more.lines]
+                return _page(index, Scan(lines + placed, turn), "both")
+        return _page(index, Scan(lines, turn), "layer")
+
+    def region(self, source: Source, index: int, box: Box, job: Job) -> str:
+        crop = _crop(self._image(source, index), box)
+        return layout.compose(self._fast.scan(crop, job).lines)[0]
+
+    def save_region(
+        self, source: Source, index: int, box: Box, turn: int, scale: float, path: Path, job: Job
+    ) -> None:
+        """For the model reader. `scale` is the height wanted for the whole page, or 0."""
+        image = self._image(source, index)
+        crop = _crop(image, box).rotate(turn, expand=True)
+        if scale:
+            factor = min(scale / (image.width if turn % 180 else image.height), 3)
+            size = (max(1, round(crop.width * factor)), max(1, round(crop.height * factor)))
+            crop = crop.resize(size, Image.Resampling.LANCZOS)
+        crop.save(path, compress_level=1)
+
+    def glance(self, source: Source, job: Job) -> bool:
+        """Whether a picture holds writing that a model would miss at Quick detail."""
+        image = pictures.load(source.path, source.attachment.name, longest=1024)
+        pixels = with_contrast(np.asarray(image))
+        # Scans and screenshots are mostly flat colour, and their print may be too small to detect.
+        grey = np.asarray(image.convert("L"), np.int16)
+        if (np.abs(np.diff(grey, axis=1)) <= 1).mean() > 0.8 or image.width < 2:
+            return True
+        scale = min(1, (GLANCE_PIXELS / (image.width * image.height)) ** 0.5)
+        lines = [sides(quad) for quad in self._fast.detector.look(pixels, scale, job)]
+        return sum(length / height for length, height in lines if length > 2.5 * height) > 25
+
+    def _matches_pixels(self, lines: list[Line], turn: int, image: Image.Image, job: Job) -> bool:
+        """A faulty font map can give letters that are valid, but not the ones on the page."""
+        latin = [line for line in lines if len(line.text) > 10 and max(line.text) < "\u0250"]
+        samples = [Line(line.words[:4]) for line in latin[:: max(1, len(latin) // 3)][:4]]
+        boxes = [around(word.box for word in line.words) for line in samples]
+        likeness = [
+            difflib.SequenceMatcher(None, line.text.lower(), seen.lower()).ratio()
+            for line, seen in zip(
+                samples, self._fast.read_boxes(image, boxes, turn, job), strict=True
+            )
+            if seen
+        ]
+        return not likeness or float(np.median(likeness)) > 0.6
+
+    def _image(self, source: Source, index: int) -> Image.Image:
+        file = source.attachment
+        if file.kind is Kind.PDF:
+            document = self._pdf(source)
+            width, height = document.size(index)
+            wanted = max(max(width, height) * PDF_DPI / 72, 2000)
+            # A till roll may be far longer than any page.
+            most = PDF_LONGEST * max(1, (max(width, height) / min(width, height) / 2) ** 0.5)
+            return document.render(index, round(min(wanted, most)))
+        shrink = (PICTURE_PIXELS / (file.width * file.height)) ** 0.5
+        longest = round(max(file.width, file.height) * shrink) if shrink < 1 else None
+        return pictures.load(source.path, file.name, index, longest)
+
+    def _pdf(self, source: Source) -> Pdf:
+        """Kept open between pages, as opening takes longer the more pages there are."""
+        if self._open is None or self._open[0] != source:
+            if self._open:
+                self._open[1].close()
+            self._open = None
+            self._open = (source, Pdf(source.path, source.attachment.name, source.password))
+        return self._open[1]
+
+
+def _crop(image: Image.Image, box: Box) -> Image.Image:
+    left, top, right, bottom = (round(v) for v in np.clip(box, 0, 1) * np.tile(image.size, 2))
+    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+
+
+def _page(index: int, scan: Scan, source: str) -> Page:
+    text, words = layout.compose(scan.lines)
+    marks = tuple(Mark(w.start, w.end, w.text) for w in words if w.confidence < DOUBTED)
+    page = Page(index + 1, Status.READ if text else Status.BLANK, text, words, marks, source=source)
+    if scan.unread > 0.25:
+        page = replace(page, status=Status.READ if text else Status.FAILED, flag=UNREADABLE)
+    return replace(page, turn=scan.turn)

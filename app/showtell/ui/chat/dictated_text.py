@@ -1,0 +1,56 @@
+"""Dictated words in the editor, where the user may be typing at the same time."""
+
+from PySide6.QtGui import QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from showtell.ui import theme
+
+
+class DictatedText:
+    def __init__(self, editor: QTextEdit) -> None:
+        self._editor = editor
+        self._settled: list[QTextCursor] = []
+        self._draft: QTextCursor | None = None
+
+    def put(self, text: str, settled: bool) -> None:
+        """Replace the last draft, or begin a new phrase at the user's cursor."""
+        from showtell.voice.exports import joined
+
+        cursor = QTextCursor(self._draft or self._editor.textCursor())
+        if self._draft is None:
+            cursor.clearSelection()
+        cursor.removeSelectedText()
+        start, document = cursor.position(), self._editor.document()
+        before, after = (
+            document.characterAt(start - 1) if start else " ",
+            document.characterAt(start),
+        )
+        if text and not before.isspace():
+            text = joined([before, text]).removeprefix(before)
+        if text and after.isalnum():
+            text = joined([text, after]).removesuffix(after)
+        cursor.insertText(text)
+        span = QTextCursor(document)
+        span.setPosition(start)
+        span.setPosition(cursor.position(), QTextCursor.MoveMode.KeepAnchor)
+        span.setKeepPositionOnInsert(True)  # what is typed after it is the user's own
+        self._draft = None if settled else span
+        self._settled += [span] * settled
+        self._shade()
+        self._editor.ensureCursorVisible()
+
+    def withdraw(self, settled_too: bool) -> None:
+        for span in filter(None, [self._draft, *(self._settled if settled_too else ())]):
+            span.removeSelectedText()
+        self._draft = None
+        self._shade()
+
+    def _shade(self) -> None:
+        selections = []
+        if self._draft:
+            look = QTextCharFormat()
+            look.setForeground(theme.colour("muted"))
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor, selection.format = self._draft, look
+            selections.append(selection)
+        self._editor.setExtraSelections(selections)

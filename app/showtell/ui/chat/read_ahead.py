@@ -1,0 +1,72 @@
+"""Has the model read the draft's files while the user types, and shows how far it is."""
+
+from PySide6.QtCore import QObject
+
+from showtell.chat import presenting
+from showtell.engine.request import Fitted
+from showtell.errors import UserError
+from showtell.jobs import Progress
+from showtell.messages import Attachment, Chat, Draft, Kind
+from showtell.models import library
+from showtell.ui.banner import Banner
+from showtell.ui.chat.chips import describe
+from showtell.ui.chat.composer import Composer
+from showtell.ui.chat.replies import Replies
+from showtell.ui.desk import Desk
+from showtell.ui.models.offer import DownloadOffer
+from showtell.wording import share_words
+
+
+class ReadAhead(QObject):
+    def __init__(self, desk: Desk, replies: Replies, composer: Composer, banner: Banner) -> None:
+        super().__init__(composer)
+        self._desk, self._replies, self._composer, self._banner = desk, replies, composer, banner
+        self._offer = DownloadOffer(desk, banner, library.DEFAULT_SPEECH_MODEL)
+        self._fitted: Fitted | None = None
+        replies.preparing.connect(self._show)
+
+    def begin(self, chat: Chat, parent_id: str | None, restart: bool) -> None:
+        if restart:
+            self._replies.stop_preparing()
+        draft, model = self._composer.draft(), self._desk.chat_model()
+        self._fitted = None
+        if draft.attachments and model and self.can_use(draft, model):
+            self._show(Progress("Getting ready"))
+            self._replies.prepare(chat, parent_id, draft, model)
+
+    def can_use(self, draft: Draft, model: library.Model) -> bool:
+        """If not, the banner says why."""
+        try:
+            for attachment in draft.attachments:
+                presenting.require_usable(attachment, model)
+        except library.NoModel:
+            self._offer.make(f"To give {model.name} the words of a recording")
+        except UserError as error:
+            self._banner.fail(error)
+        else:
+            return True
+        return False
+
+    def _show(self, news: Progress | Fitted | Exception | None) -> None:
+        chips = self._composer.chips.chips
+        if isinstance(news, Fitted):
+            self._fitted = news
+        elif isinstance(news, Exception):
+            if chips:
+                self._banner.fail(news)
+        else:
+            for chip in chips:
+                if chip.source and news:
+                    chip.say(news.stage, news)
+                elif chip.source:
+                    chip.say(
+                        describe(chip.source.attachment) + self._fit_of(chip.source.attachment)
+                    )
+
+    def _fit_of(self, file: Attachment) -> str:
+        length = len(self._desk.store.files.words(file.sha256) or "")
+        if self._fitted is None or not length:
+            return ""
+        if self._fitted.excerpt_share < 1 and length > self._fitted.excerpt_length:
+            return f" · {share_words(self._fitted.excerpt_length / length)} fits"
+        return "" if file.kind in (Kind.PICTURE, Kind.SOUND) else " · all of it fits"

@@ -1,0 +1,187 @@
+"""Settings. Each change takes effect, and is saved, as it is made."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Mapping
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QScrollArea, QWidget
+
+from showtell import paths, settings
+from showtell.engine import cache
+from showtell.errors import UserError
+from showtell.jobs import Event, Job, Notice
+from showtell.ui import theme
+from showtell.ui.banner import Banner
+from showtell.ui.desk import Desk
+from showtell.ui.previews import Waveform
+from showtell.ui.widgets import (
+    STRETCH,
+    Button,
+    column,
+    frame,
+    label,
+    reading_column,
+    row,
+    scrolling,
+)
+from showtell.voice.languages import NAMES
+from showtell.wording import size_words
+
+CACHE_SIZES = {0: "Keep nothing", 500: "500 MB", 2000: "2 GB", 10_000: "10 GB"}
+IDLE_TIMES = {2: "2 minutes", 10: "10 minutes", 60: "An hour", 0: "Never"}
+
+
+def _choice(
+    name: str,
+    options: Mapping[str, str] | Mapping[int, str],
+    then: Callable[[], object] | None = None,
+) -> QComboBox:
+    box, value = QComboBox(), getattr(settings.load(), name)
+    for option, title in (
+        {value: str(value), **options}.items() if value not in options else options.items()
+    ):
+        box.addItem(title, option)
+    box.setCurrentIndex(box.findData(value))
+    box.setObjectName(name)
+    box.currentIndexChanged.connect(lambda: settings.update(**{name: box.currentData()}))
+    if then:
+        box.currentIndexChanged.connect(lambda: then())
+    return box
+
+
+def _line(title: str, control: QWidget, hint: str = "") -> QFrame:
+    if not control.accessibleName():
+        control.setAccessibleName(title)
+    control.setFixedWidth(224)
+    words = column(label(title), *([label(hint, "small")] if hint else []), spacing=0)
+    return frame(row(words, control, spacing=16, grow=words))
+
+
+def _group(title: str, *lines: QWidget) -> QFrame:
+    return frame(
+        column(label(title, "strong"), frame(column(*lines, spacing=16, margins=20), "card"))
+    )
+
+
+class SettingsPage(QScrollArea):
+    def __init__(self, desk: Desk) -> None:
+        from showtell.voice.devices import microphones
+
+        super().__init__()
+        self._desk = desk
+        self._test: Job | None = None
+        devices = {"": "The system's own"}
+        with contextlib.suppress(UserError):  # the test says what is missing
+            devices |= {name: name for name in microphones()}
+        chosen = settings.load()
+        terms = QLineEdit(chosen.terms, placeholderText="Kubernetes, Ljubljana")
+        terms.textChanged.connect(lambda text: settings.update(terms=text))
+        silence = QCheckBox("Stop when I fall silent")
+        silence.setChecked(chosen.stop_on_silence)
+        silence.toggled.connect(lambda on: settings.update(stop_on_silence=on))
+        self.level, self.banner = Waveform(), Banner()
+        self.test_button = Button("Test the microphone", self._toggle_test, "microphone")
+        self.clear_button = Button("Clear", self._clear_cache)
+        automatic = {0: "Automatic"}
+        advanced = _group(
+            "Advanced",
+            _line(
+                "Threads",
+                _choice("threads", automatic | {n: str(n) for n in (1, 2, 4, 6, 8, 12, 16, 32)}),
+            ),
+            _line(
+                "Context size",
+                _choice(
+                    "context_tokens", automatic | {2**n: f"{2**n:,} tokens" for n in range(11, 18)}
+                ),
+                "How much of a chat the model remembers. More takes more memory.",
+            ),
+        )
+        advanced.hide()
+        unfold = Button("Advanced", advanced.show, "sliders", "quiet")
+        unfold.clicked.connect(unfold.hide)
+        looks = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+        details = {"auto": "Auto", "quick": "Quick", "full": "Full"}
+        layout = column(
+            label("Settings", "hero"),
+            _group(
+                "General",
+                _line("Appearance", _choice("theme", looks, theme.apply)),
+                _line(
+                    "Picture detail",
+                    _choice("detail", details),
+                    "Auto is quick for photos, and reads any print.",
+                ),
+            ),
+            _group(
+                "Voice",
+                _line("Microphone", _choice("microphone", devices)),
+                frame(row(self.level, self.test_button, spacing=16)),
+                self.banner,
+                _line("Language", _choice("language", {"": "Detect it"} | NAMES)),
+                _line("Names and terms", terms, "Words to favour when they sound alike."),
+                silence,
+            ),
+            _group(
+                "Memory and disk",
+                _line("Unload an idle model after", _choice("idle_minutes", IDLE_TIMES)),
+                _line(
+                    "Remember what models have seen",
+                    _choice("cache_megabytes", CACHE_SIZES, self._apply_cache_limit),
+                    "Makes old chats and pictures answer at once.",
+                ),
+                _line("Forget it now", self.clear_button, "Your chats and files stay."),
+                label(f"Your chats and models are in {paths.data_dir()}", "small"),
+            ),
+            row(unfold, STRETCH),
+            advanced,
+            STRETCH,
+            spacing=24,
+        )
+        scrolling(reading_column(layout, 24, 24), self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_cache()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._test:
+            self._test.cancel()
+
+    def _show_cache(self) -> None:
+        self.clear_button.become(f"Clear {size_words(cache.used_bytes())}")
+
+    def _clear_cache(self) -> None:
+        self._desk.worker.run("upkeep", self, lambda _: cache.clear(), ended=self._show_cache)
+
+    def _apply_cache_limit(self) -> None:
+        limit = settings.load().cache_megabytes * 1_000_000
+        self._desk.worker.run(
+            "upkeep", self, lambda _: cache.shrink_to(limit), ended=self._show_cache
+        )
+
+    def _toggle_test(self) -> None:
+        from showtell.voice import microphone
+
+        if self._test:
+            self._test.cancel()
+            return
+
+        def happened(event: Event) -> None:
+            if isinstance(event, microphone.Level):
+                self.level.add_level(event.loudness)
+            elif isinstance(event, Notice):
+                self.banner.warn(event.text)
+
+        def ended() -> None:
+            self._test = None
+            self.test_button.become("Test the microphone", "microphone")
+
+        self.banner.hide()
+        self.test_button.become("Stop the test", "stop")
+        test = functools.partial(
+            microphone.listen, settings.load().microphone, lambda _: None, lambda: False
+        )
+        self._test = self._desk.worker.run(
+            "microphone", self, test, None, self.banner.fail, happened, ended
+        )

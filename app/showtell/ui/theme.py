@@ -1,0 +1,78 @@
+"""Light and dark, from one table of tokens."""
+
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from showtell import paths, settings
+
+COLUMN = 760
+TOKENS = {  # light, dark
+    "page": ("#ffffff", "#17161d"),
+    "side": ("#f7f7fa", "#121117"),
+    "raised": ("#ffffff", "#201f29"),
+    "soft": ("#efeef5", "#2a2935"),
+    "line": ("#e0dfe9", "#353442"),
+    "text": ("#1b1a23", "#ecebf3"),
+    "muted": ("#615f72", "#a8a6ba"),
+    "accent": ("#5546db", "#a99fff"),
+    "accent_strong": ("#4637c4", "#bdb5ff"),
+    "accent_soft": ("#ebe9fd", "#2c2850"),
+    "on_accent": ("#ffffff", "#17161d"),
+    "warning": ("#8a4b00", "#f3c273"),
+    "warning_soft": ("#fff1d6", "#3a2f1b"),
+}
+_ROLES = {
+    QPalette.ColorRole.Window: "page",
+    QPalette.ColorRole.WindowText: "text",
+    QPalette.ColorRole.Base: "raised",
+    QPalette.ColorRole.AlternateBase: "side",
+    QPalette.ColorRole.Text: "text",
+    QPalette.ColorRole.Button: "raised",
+    QPalette.ColorRole.ButtonText: "text",
+    QPalette.ColorRole.PlaceholderText: "muted",
+    QPalette.ColorRole.Highlight: "accent",
+    QPalette.ColorRole.HighlightedText: "on_accent",
+    QPalette.ColorRole.Link: "accent",
+}
+_SMALLEST_POINTS = 10.5
+_dark = False
+
+
+def is_dark() -> bool:
+    return _dark
+
+
+def colour(token: str) -> QColor:
+    return QColor(TOKENS[token][_dark])
+
+
+def filled(template: str) -> str:
+    points = QApplication.font().pointSizeF()
+    return Template(template).substitute(
+        {token: pair[_dark] for token, pair in TOKENS.items()},
+        small=round(points * 0.88, 1),
+        title=round(points * 1.3, 1),
+        hero=round(points * 2.1, 1),
+        scheme="dark" if _dark else "light",
+        resources=paths.bundled("resources").as_posix(),
+    )
+
+
+def apply() -> None:
+    """Follow the setting, or else the system."""
+    global _dark
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    _dark = {"light": False, "dark": True}.get(settings.load().theme, system_is_dark)
+    font = app.font()
+    font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINTS))
+    app.setFont(font)
+    palette = QPalette(colour("raised"), colour("page"))
+    for role, token in _ROLES.items():
+        palette.setColor(role, colour(token))
+    app.setPalette(palette)
+    app.setStyleSheet(filled(paths.bundled("resources/style.qss").read_text(encoding="utf-8")))

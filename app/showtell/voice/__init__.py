@@ -1,0 +1,1 @@
+"""Hearing: the microphone, dictation, and recordings turned into timed lines."""

@@ -1,0 +1,83 @@
+"""Words while the user is still speaking."""
+
+import queue
+from dataclasses import dataclass
+
+import numpy as np
+
+from showtell.jobs import Event, Job
+from showtell.media.sound import Samples
+from showtell.models.library import Model
+from showtell.voice.exports import joined
+from showtell.voice.speech import Hints
+from showtell.voice.splitter import Splitter
+from showtell.voice.transcriber import Transcriber
+
+PHRASE_PAUSE_S = 0.6
+# A phrase this long is settled at its best pause, so that little is left to do after Stop.
+LONGEST_PHRASE_S = 12
+DRAFT_EVERY_S = 0.8
+SILENCE_S = 2.5
+
+
+@dataclass(frozen=True)
+class Dictated(Event):
+    text: str
+    settled: bool  # a draft is replaced by whatever comes next
+
+
+@dataclass(frozen=True)
+class FellSilent(Event):
+    """The speaker has said something, and then nothing for a while."""
+
+
+class Dictation:
+    """`feed` and `end` come from the recorder's thread, while `run` works on another.
+
+    With no model it gives no words, and only notices silence.
+    """
+
+    def __init__(self, transcriber: Transcriber, model: Model | None, hints: Hints) -> None:
+        self._transcriber = transcriber
+        self._model = model
+        self._hints = hints
+        self._incoming: queue.SimpleQueue[Samples | None] = queue.SimpleQueue()
+
+    def feed(self, samples: Samples) -> None:
+        self._incoming.put(samples)
+
+    def end(self) -> None:
+        self._incoming.put(None)
+
+    def run(self, job: Job) -> str:
+        splitter = Splitter(PHRASE_PAUSE_S, longest_s=LONGEST_PHRASE_S)
+        listener = self._transcriber.listener(self._model, self._hints, splitter, job)
+        phrases: list[str] = []
+        drafted_until, draft, ended = 0.0, "", False
+        while not ended:
+            with job.on_cancel(self.end):
+                waiting = [self._incoming.get()]
+            waiting += (self._incoming.get() for _ in range(self._incoming.qsize()))
+            job.check()
+            blocks = [block for block in waiting if block is not None]
+            ended = len(blocks) < len(waiting)
+            samples = np.concatenate([np.zeros(0, np.float32), *blocks])
+            for stretch in listener.stretches(samples, last=ended):
+                phrases.append(joined(segment.text for segment in listener.hear(stretch)))
+                job.report(Dictated(phrases[-1], settled=True))
+                draft = ""
+            if splitter.has_heard_speech and splitter.quiet_s > SILENCE_S:
+                job.report(FellSilent())
+            # Not in a pause: the phrase is about to settle, or the user is about to press Stop.
+            speaking = splitter.quiet_s < 0.1 and self._incoming.qsize() < 4 and not ended
+            phrase = splitter.open_stretch() if speaking else None
+            if (
+                phrase
+                and phrase.start + phrase.seconds > max(drafted_until, phrase.start) + DRAFT_EVERY_S
+            ):
+                drafted_until = phrase.start + phrase.seconds
+                draft = joined(segment.text for segment in listener.hear(phrase, draft=True))
+                job.report(Dictated(draft, settled=False))
+        if draft:
+            job.report(Dictated("", settled=True))
+        return joined(phrases)

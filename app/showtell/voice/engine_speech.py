@@ -1,0 +1,83 @@
+"""Speech models that hear through a projector, each with its own prompt and markup."""
+
+import hashlib
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import soundfile
+
+from showtell.engine import metadata
+from showtell.engine.client import EngineClient
+from showtell.engine.request import Request, Sound, Turn
+from showtell.jobs import Event, Job, Notice, Words
+from showtell.media.sound import RATE
+from showtell.messages import ChatOptions, Ending, Role
+from showtell.models.library import Model
+from showtell.voice import languages
+from showtell.voice.speech import Hints, Segment, Stretch
+
+# By projector type. Qwen3-ASR takes the sound alone, and terms as its system prompt.
+INSTRUCTIONS = {
+    "qwen3a": "",
+    "glma": "Please transcribe this audio into text",
+    "musicflamingo": "Transcribe the input speech.",
+}
+GENERAL = "Transcribe the speech in this recording word for word. Write nothing else."
+_QWEN_HEADER = re.compile(r"\s*language (\w+)\s*(?:<asr_text>)?")
+_ANNOUNCED = re.compile(r"""(?is)\s*the [a-z ]+ of (?:the|this) audio is:? *["'](.*)["']\.?\s*""")
+
+
+def without_markup(reply: str) -> tuple[str, str]:
+    """The words, and the code of their language if the model named it."""
+    header = _QWEN_HEADER.match(reply)
+    if header and ("<asr_text>" in header[0] or header[1] == "None"):
+        return reply[header.end() :].strip(), languages.code(header[1])
+    announced = _ANNOUNCED.fullmatch(reply)
+    return (announced[1] if announced else reply).strip(), ""
+
+
+def request_for(projector_type: str, sound: Sound, hints: Hints, seconds: float) -> Request:
+    instruction = INSTRUCTIONS.get(projector_type, GENERAL)
+    language = languages.NAMES.get(hints.language)
+    system = begun = ""
+    if projector_type == "qwen3a":
+        system, begun = hints.terms, f"language {language}<asr_text>" if language else ""
+    elif instruction is GENERAL:
+        instruction += f" The speech is in {language}." if language else ""
+        instruction += f" It may hold these terms: {hints.terms}" if hints.terms else ""
+    options = ChatOptions(system, temperature=0, max_tokens=32 + round(16 * seconds))
+    turn = Turn(Role.USER, (sound, instruction) if instruction else (sound,))
+    return Request((turn,), options, reply_start=begun)
+
+
+@dataclass
+class EngineSpeech:
+    engine: EngineClient
+    model: Model
+
+    def load(self, job: Job) -> None:
+        self.engine.load(self.model.files, job)
+
+    def transcribe(self, stretch: Stretch, hints: Hints, job: Job) -> list[Segment]:
+        assert self.model.projector
+        facts = metadata.read(self.model.projector)
+        kind = facts.get("clip.projector_type", facts.get("clip.audio.projector_type", ""))
+        pieces: list[str] = []
+
+        def listen(event: Event) -> None:
+            if isinstance(event, Words) and not event.thinking:
+                pieces.append(event.text)
+
+        with tempfile.TemporaryDirectory(prefix="showtell-") as folder, job.step(listen) as step:
+            path = Path(folder, "speech.wav")
+            soundfile.write(path, stretch.samples, RATE)
+            sound = Sound(path, "the recording", hashlib.sha256(path.read_bytes()).hexdigest())
+            request = request_for(kind, sound, hints, stretch.seconds)
+            answer = self.engine.answer(self.model.files, request, step)
+        job.check()
+        if answer.ending is not Ending.DONE and not hints.draft:
+            job.report(Notice(f"{self.model.name} ran on and was cut short; check its words."))
+        text, language = without_markup("".join(pieces))
+        return [Segment(0, stretch.seconds, text, language or hints.language)] if text else []

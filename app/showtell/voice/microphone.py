@@ -1,0 +1,159 @@
+"""Records from a microphone to a file that survives a crash."""
+
+import contextlib
+import queue
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+import soundfile
+import soxr
+
+from showtell import paths
+from showtell.errors import UserError
+from showtell.jobs import Event, Job, Notice
+from showtell.media.sound import RATE, Samples
+from showtell.messages import new_id
+from showtell.voice.devices import portaudio
+
+LONGEST_S = 60 * 60
+SILENT_DEVICE_S = 2.5
+MUTED = "The microphone gives only silence; unmute it, or allow Showtell to use it."
+
+
+@dataclass(frozen=True)
+class Level(Event):
+    loudness: float  # 0 to 1, on a scale of decibels
+    seconds: float
+
+
+class Take:
+    """One recording. It stays on disk as bare samples until `discard`."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or paths.data_dir() / "recordings" / f"{new_id()}.pcm"
+        self.path.parent.mkdir(exist_ok=True)
+        self.stopped = False  # set by the front, from any thread
+        self._lock = filelock.FileLock(self.path.with_suffix(".lock"), thread_local=False)
+        self._lock.acquire(blocking=False)
+
+    @staticmethod
+    def abandoned() -> Iterator["Take"]:
+        """Those that a crash left behind."""
+        for path in sorted((paths.data_dir() / "recordings").glob("*.pcm")):
+            with contextlib.suppress(filelock.Timeout):
+                yield Take(path)
+
+    @property
+    def seconds(self) -> float:
+        return self.path.stat().st_size / 2 / RATE if self.path.exists() else 0
+
+    def as_file(self) -> Path:
+        target = self.path.with_suffix(".flac")
+        soundfile.write(target, np.fromfile(self.path, "<i2", round(self.seconds * RATE)), RATE)
+        return target
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def discard(self) -> None:
+        self.release()
+        for suffix in (".pcm", ".flac", ".lock"):
+            self.path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def mixed_down(block: Samples) -> Samples:
+    """The mean of the channels that carry sound, so that a voice on one keeps its level."""
+    loudness = np.abs(block).mean(axis=0)
+    live = block[:, loudness >= 0.05 * loudness.max()]
+    mean: Samples = live.mean(axis=1)
+    # Channels wired against each other would cancel out.
+    return mean if np.abs(mean).mean() >= 0.25 * loudness.max() else block[:, loudness.argmax()]
+
+
+def record(take: Take, device: str, heard: Callable[[Samples], None], job: Job) -> None:
+    """Until `take.stopped`."""
+    with take.path.open("wb", buffering=0) as file:
+
+        def keep(samples: Samples) -> None:
+            file.write((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+            heard(samples)
+
+        listen(device, keep, lambda: take.stopped, job)
+
+
+def listen(
+    device: str, heard: Callable[[Samples], None], stopped: Callable[[], bool], job: Job
+) -> None:
+    """A fault once sound has come is a notice, so that the sound is kept."""
+    blocks: queue.SimpleQueue[Samples] = queue.SimpleQueue()
+    with portaudio() as audio:
+        stream = _open(audio, device, blocks, job)
+        resampler = soxr.ResampleStream(stream.samplerate, RATE, 1)
+        count, peak, warned, arrived = 0, 0.0, False, time.monotonic()
+
+        def keep(block: Samples, last: bool = False) -> None:
+            nonlocal count, peak
+            samples = resampler.resample_chunk(np.ascontiguousarray(block), last=last)
+            if len(samples):
+                heard(samples)
+                count, peak = count + len(samples), max(peak, float(np.abs(samples).max()))
+                decibels = 20 * np.log10(np.sqrt(np.mean(samples**2)) + 1e-6)
+                job.report(Level(float(np.clip(1 + (decibels + 10) / 50, 0, 1)), count / RATE))
+
+        try:
+            while not stopped():
+                job.check()
+                with contextlib.suppress(queue.Empty):
+                    keep(mixed_down(blocks.get(timeout=0.05)))
+                    arrived = time.monotonic()
+                if time.monotonic() - arrived > (SILENT_DEVICE_S if stream.active else 0.2):
+                    job.report(Notice("The microphone was unplugged or stopped; plug it in again."))
+                    break
+                if count > 3 * RATE and peak < 1e-4 and not warned:
+                    warned = True
+                    job.report(Notice(MUTED))
+                if count > LONGEST_S * RATE:
+                    job.report(Notice("Recording stopped at the limit of one hour."))
+                    break
+        finally:
+            stream.close()
+        for _ in range(blocks.qsize()):
+            keep(mixed_down(blocks.get()))
+        keep(np.zeros(0, np.float32), last=True)
+        if count > RATE and peak < 1e-4 and not warned:
+            job.report(Notice(MUTED))
+
+
+def _open(audio: Any, name: str, blocks: "queue.SimpleQueue[Samples]", job: Job) -> Any:
+    inputs = [device for device in audio.query_devices() if device["max_input_channels"]]
+    if not inputs:
+        raise UserError("No microphone was found; plug one in and try again.")
+    chosen = next((device for device in inputs if device["name"] == name), None)
+    if chosen is None:
+        chosen = next((d for d in inputs if d["index"] == audio.default.device[0]), inputs[0])
+        if name:
+            job.report(Notice(f"“{name}” is not plugged in, so “{chosen['name']}” is used."))
+    # Sound servers claim dozens of channels; real interfaces have up to eight.
+    channels = chosen["max_input_channels"] if chosen["max_input_channels"] <= 8 else 2
+    rate = chosen["default_samplerate"]  # some devices refuse any other
+    try:
+        stream = audio.InputStream(
+            rate,
+            round(rate / 20),
+            chosen["index"],
+            channels,
+            "float32",
+            callback=lambda block, *_: blocks.put(block.copy()),
+        )
+        stream.start()
+    except audio.PortAudioError as error:
+        raise UserError(
+            f"The microphone “{chosen['name']}” is busy or cannot be opened; "
+            "close the program that uses it, or choose another."
+        ) from error
+    return stream

@@ -1,0 +1,24 @@
+"""Plays a recording from any moment."""
+
+from showtell.errors import UserError
+from showtell.jobs import Job
+from showtell.media import sound
+from showtell.messages import Source
+from showtell.voice.devices import portaudio
+
+
+def play(source: Source, start_s: float, job: Job) -> None:
+    """Reports its position as progress, until the end or a cancel."""
+    file = source.attachment
+    with portaudio() as audio:
+        try:
+            rate = int(audio.query_devices(kind="output")["default_samplerate"])
+            with audio.OutputStream(rate, channels=1, dtype="float32") as speakers:
+                position, step = start_s, rate // 20
+                for piece in sound.stream(source.path, file.name, job, rate, start_s):
+                    for at in range(0, len(piece), step):
+                        job.progress("Playing", position + at / rate, file.seconds)
+                        speakers.write(piece[at : at + step])
+                    position += len(piece) / rate
+        except audio.PortAudioError as error:
+            raise UserError("No speakers can be used; plug some in and try again.") from error

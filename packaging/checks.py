@@ -1,0 +1,23 @@
+"""The linters, the type checker and the tests."""
+
+import subprocess
+
+from environment import PROJECT, program, say
+
+
+def run_all(pytest_arguments: list[str]) -> int:
+    """Every check runs, so that one run shows all that is wrong."""
+    checks = [
+        ["ruff", "check", "."],
+        ["ruff", "format", "--check", "."],
+        ["mypy"],
+        ["lint-imports"],
+        ["pytest", *pytest_arguments],
+    ]
+    failed = []
+    for name, *arguments in checks:
+        say(" ".join([name, *arguments]))
+        if subprocess.call([program(name), *arguments], cwd=PROJECT):
+            failed.append(name)
+    say(f"Failed: {', '.join(failed)}" if failed else "All checks passed.")
+    return int(bool(failed))

@@ -1,0 +1,107 @@
+"""Makes .venv and installs what is missing from it. Standard library only."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NoReturn
+
+PROJECT = Path(__file__).resolve().parents[1]
+VENV = PROJECT / ".venv"
+LOG = VENV / "setup.log"
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def program(name: str) -> str:
+    return str(VENV / "Scripts" / f"{name}.exe" if os.name == "nt" else VENV / "bin" / name)
+
+
+def become(command: list[str]) -> NoReturn:
+    if os.name == "nt":  # its exec returns to the shell at once
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)
+
+
+def prepare(for_tests: bool = False) -> None:
+    """Returns at once while the recipe is the one that was last installed."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Showtell needs Python 3.11 or newer; install it and run this with it.")
+    recipe = b"".join(
+        (PROJECT / name).read_bytes() for name in ("pyproject.toml", "packaging/system.py")
+    )
+    wanted = hashlib.sha256(recipe + os.fsencode(PROJECT)).hexdigest()
+    stamps = [VENV / "ready"] + [VENV / "ready-for-tests"] * for_tests
+    stamped = all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps)
+    if stamped and Path(program("showtell")).exists() and Path(program("python")).exists():
+        return
+
+    import system
+
+    system.provide(for_tests)
+    if not _succeeds("-m", "pip", "--version"):
+        say("Making .venv")
+        shutil.rmtree(VENV, ignore_errors=True)
+        if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
+            sys.exit("Python could not make .venv; install its venv module and run this again.")
+    engine = re.findall(r"llama-cpp-python==([\d.]+)", recipe.decode())[0]
+    if not _succeeds("-c", f"import llama_cpp; assert llama_cpp.__version__ == {engine!r}"):
+        say("Building the engine for this computer. It takes about 10 minutes, and only once.")
+        _pip("Building the engine", "--verbose", f"llama-cpp-python=={engine}")
+    say("Installing the libraries.")
+    _pip("Installing", "--editable", f"{PROJECT}[test]" if for_tests else str(PROJECT))
+    for stamp in stamps:
+        stamp.write_text(wanted)
+
+
+def _succeeds(*arguments: str) -> bool:
+    python = program("python")
+    return (
+        Path(python).exists()
+        and not subprocess.run([python, *arguments], capture_output=True).returncode
+    )
+
+
+def progress_in(line: str) -> str:
+    """What a line of pip's output says about how far it is, or ""."""
+    if steps := re.match(r"\s*\[(\d+)/(\d+)\]", line):
+        return f"{100 * int(steps[1]) // int(steps[2])}%"
+    if percent := re.match(r"\s*\[ *(\d+%)\]", line):
+        return percent[1]
+    package = re.match(r"Collecting ([\w.-]+)", line)
+    return package[1] if package else "unpacking" * line.startswith("Installing collected")
+
+
+def _pip(stage: str, *arguments: str) -> None:
+    command = [program("python"), "-m", "pip", "install", "--no-input", *arguments]
+    cores = {"CMAKE_BUILD_PARALLEL_LEVEL": str(min(os.cpu_count() or 2, 8))}
+    live, logged_at = sys.stderr.isatty(), 0.0
+    with (
+        LOG.open("wb") as log,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=cores | dict(os.environ)
+        ) as pip,
+    ):
+        assert pip.stdout
+        for line in pip.stdout:
+            log.write(line)
+            if not (progress := progress_in(line.decode(errors="replace"))):
+                continue
+            if live:
+                print(f"\r  {stage}: {progress:40}", end="", file=sys.stderr, flush=True)
+            elif time.monotonic() - logged_at > 15:
+                logged_at = time.monotonic()
+                say(f"  {stage}: {progress}")
+    if live:
+        say("")
+    if pip.returncode:
+        say("\n".join(LOG.read_text(errors="replace").splitlines()[-15:]))
+        sys.exit(
+            f"{stage} failed; check the connection and the disk, then run this again. See {LOG}."
+        )

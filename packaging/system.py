@@ -1,0 +1,121 @@
+"""The system's packages: Qt's libraries, PortAudio, and a compiler for the engine."""
+
+import ctypes.util
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from environment import say
+
+
+class Need(NamedTuple):
+    kind: str  # "library", "program" or "file"
+    name: str
+    apt: str
+    dnf: str
+    pacman: str
+
+
+COMPILER = Need("program", "c++", "g++", "gcc-c++", "gcc")
+NEEDS = [
+    COMPILER,
+    Need("library", "portaudio", "libportaudio2", "portaudio", "portaudio"),
+    Need("library", "EGL", "libegl1", "libglvnd-egl", "libglvnd"),
+    Need("library", "GL", "libgl1", "libglvnd-glx", "libglvnd"),
+    Need("library", "glib-2.0", "libglib2.0-0", "glib2", "glib2"),
+    Need("library", "dbus-1", "libdbus-1-3", "dbus-libs", "dbus"),
+    Need("library", "fontconfig", "libfontconfig1", "fontconfig", "fontconfig"),
+    Need("library", "xkbcommon-x11", "libxkbcommon-x11-0", "libxkbcommon-x11", "libxkbcommon-x11"),
+    Need("library", "X11-xcb", "libx11-xcb1", "libX11-xcb", "libx11"),
+    Need("library", "xcb-cursor", "libxcb-cursor0", "xcb-util-cursor", "xcb-util-cursor"),
+    Need("library", "xcb-icccm", "libxcb-icccm4", "xcb-util-wm", "xcb-util-wm"),
+    Need("library", "xcb-keysyms", "libxcb-keysyms1", "xcb-util-keysyms", "xcb-util-keysyms"),
+    Need("library", "xcb-randr", "libxcb-randr0", "libxcb", "libxcb"),
+    Need("library", "xcb-shape", "libxcb-shape0", "libxcb", "libxcb"),
+    Need("library", "xcb-sync", "libxcb-sync1", "libxcb", "libxcb"),
+    Need("library", "xcb-xfixes", "libxcb-xfixes0", "libxcb", "libxcb"),
+]
+FOR_TESTS = [
+    Need("program", "espeak-ng", "espeak-ng", "espeak-ng", "espeak-ng"),
+    Need("program", "Xvfb", "xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
+    Need("program", "pulseaudio", "pulseaudio", "pulseaudio", "pulseaudio"),
+    Need("program", "pacat", "pulseaudio-utils", "pulseaudio-utils", "libpulse"),
+    Need(
+        "file",
+        "*/alsa-lib/libasound_module_pcm_pulse.so",
+        "libasound2-plugins",
+        "alsa-plugins-pulseaudio",
+        "alsa-plugins",
+    ),
+    Need(
+        "file",
+        "fonts/**/NotoSansDevanagari*",
+        "fonts-noto-core",
+        "google-noto-sans-devanagari-fonts",
+        "noto-fonts",
+    ),
+    Need("file", "fonts/**/DejaVuSans.ttf", "fonts-dejavu-core", "dejavu-sans-fonts", "ttf-dejavu"),
+]
+INSTALLERS = {"dnf": "sudo dnf install", "pacman": "sudo pacman -S --needed"}
+
+
+def provide(for_tests: bool) -> None:
+    if platform.system() == "Linux":
+        _provide_on_linux([need for need in NEEDS + FOR_TESTS * for_tests if not _is_there(need)])
+    elif platform.system() == "Darwin":
+        if subprocess.run(["xcode-select", "-p"], capture_output=True).returncode:
+            sys.exit(
+                "Showtell needs a compiler. Run this, then start again:\n  xcode-select --install"
+            )
+    elif not Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio").exists():
+        sys.exit(
+            "Showtell needs a compiler. Run this, then start again:\n"
+            "  winget install Microsoft.VisualStudio.2022.BuildTools --override "
+            '"--passive --add Microsoft.VisualStudio.Workload.VCTools --includeRecommended"'
+        )
+
+
+def _is_there(need: Need) -> bool:
+    if need.kind == "file":
+        folders = ("/usr/share", "/usr/lib", "/usr")
+        return any(any(Path(folder).glob(need.name)) for folder in folders)
+    return bool(
+        shutil.which(need.name) if need.kind == "program" else ctypes.util.find_library(need.name)
+    )
+
+
+def _provide_on_linux(missing: list[Need]) -> None:
+    if shutil.which("apt-get"):
+        venv = (
+            [] if importlib.util.find_spec("ensurepip") else [f"python3.{sys.version_info[1]}-venv"]
+        )
+        if packages := [need.apt for need in missing] + venv:
+            _install_with_apt(packages)
+    elif missing:
+        manager = next(filter(shutil.which, INSTALLERS), None)
+        if manager is None:
+            sys.exit(f"Install these, then start again: {', '.join(need.name for need in missing)}")
+        names = " ".join(dict.fromkeys(getattr(need, manager) for need in missing))
+        sys.exit(
+            f"Showtell needs system packages. Run this, then start again:\n  {INSTALLERS[manager]} {names}"
+        )
+
+
+def _install_with_apt(packages: list[str]) -> None:
+    by_hand = f"Run this as root, then start again:\n  apt-get install {' '.join(packages)}"
+    sudo = ["sudo"] if os.geteuid() else []
+    if sudo and not shutil.which("sudo"):
+        sys.exit(f"Showtell needs system packages. {by_hand}")
+    how = "sudo apt-get, which may ask for your password" if sudo else "apt-get"
+    say(f"Installing system packages with {how}: {' '.join(packages)}")
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    subprocess.call([*apt, "update"], stdout=sys.stderr)  # one broken source need not stop us
+    if subprocess.call(
+        [*apt, "install", "-y", "--no-install-recommends", *packages], stdout=sys.stderr
+    ):
+        sys.exit(f"The system packages could not be installed. {by_hand}")
