@@ -102,7 +102,8 @@ def _provide_on_linux(missing: list[Need]) -> None:
             sys.exit(f"Install these, then start again: {', '.join(need.name for need in missing)}")
         names = " ".join(dict.fromkeys(getattr(need, manager) for need in missing))
         sys.exit(
-            f"Showtell needs system packages. Run this, then start again:\n  {INSTALLERS[manager]} {names}"
+            "Showtell needs system packages. Run this, then start again:\n"
+            f"  {INSTALLERS[manager]} {names}"
         )
 
 

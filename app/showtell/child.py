@@ -23,6 +23,8 @@ from showtell.jobs import Job
 
 # Work that has not noticed its cancel by then is killed, at the price of a reload.
 CANCEL_GRACE_S = 3.0
+# Threads that spin while they wait take the cores from those with work to do.
+THREADING = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "40000"}
 
 
 class ChildDied(UserError):
@@ -120,8 +122,7 @@ class Child:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
-                    # Its idle threads would spin on the cores that the models need.
-                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                    env=THREADING | dict(os.environ),
                     start_new_session=True,  # Ctrl+C is for the parent to handle
                 )
         return self._process

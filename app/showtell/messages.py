@@ -118,4 +118,5 @@ class Message:
     notices: tuple[str, ...] = ()
     given: tuple[Given, ...] = ()
     first_remembered_id: str | None = None  # set when older messages did not fit the model
+    tokens: int = 0
     tokens_per_s: float = 0

@@ -104,7 +104,8 @@ def write_reply(workshop: Workshop, chat: Chat, reply: Message, model: Model, jo
             for notice in presenter.notices:
                 note(notice)
             answer = workshop.engine.answer(model.files, request, step)
-        reply.ending, reply.tokens_per_s = answer.ending, answer.tokens_per_s
+        reply.tokens, reply.tokens_per_s = answer.tokens, answer.tokens_per_s
+        reply.ending = answer.ending
     except Cancelled:
         reply.ending = Ending.STOPPED
     except KeyboardInterrupt:

@@ -19,6 +19,7 @@ from showtell.engine.prompting import Prompt, Prompter
 from showtell.engine.reply import ReplyReader
 from showtell.engine.request import Answer, ModelFiles, Picture, Request, Tuning
 from showtell.engine.template import CHATML, Template
+from showtell.engine.threads import Threads
 from showtell.engine.vocabulary import Vocabulary
 from showtell.jobs import Job
 from showtell.messages import Ending
@@ -42,6 +43,7 @@ class Engine:
         self._size = tuning.context_tokens or loading.context_tokens(model)
         whole_pictures = bool(self._projector and self._projector.encoder.attends_both_ways)
         context = loading.new_context(model, files.name, self._size, threads, whole_pictures)
+        self._threads = Threads(threads, lambda n: llama.llama_set_n_threads(context, n, threads))
         self._memory = Memory(model, context, words.size)
         self._prompter = Prompter(files.name, template, words, self._projector, self._size)
         self._identity = f"{cache.fingerprint(files.model, files.projector)}-{llama.__version__}"
@@ -152,7 +154,8 @@ class Engine:
                 elif sampling.is_looping(tokens):
                     ending = Ending.LOOPED
                 else:
-                    self._memory.read_tokens([token])
+                    with self._threads.watching():
+                        self._memory.read_tokens([token])
         for words in reader.feed(b"", last=ending is Ending.DONE):
             job.report(words)
         decoded = len(tokens) - (ending is not Ending.DONE)

@@ -122,8 +122,8 @@ def _add_text(document: Pdf, target: pikepdf.Page, page: Page, fonts: _Fonts) ->
         for character in drawn + " " * spaced:
             font, code = fonts.code(character)
             commands.append(f"/ShowtellHidden{font} 1 Tf <{code:02x}> Tj")
-    for at, font in enumerate(fonts.fonts):
-        target.add_resource(font, Name.Font, Name(f"/ShowtellHidden{at}"))
+    for at, resource in enumerate(fonts.fonts):
+        target.add_resource(resource, Name.Font, Name(f"/ShowtellHidden{at}"))
     # The page's own drawing may leave the coordinates changed.
     target.contents_add(b"q\n", prepend=True)
     target.contents_add(("\nQ q BT 3 Tr\n" + "\n".join(commands) + "\nET Q").encode())

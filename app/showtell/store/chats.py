@@ -18,6 +18,7 @@ _DETAILS = (
     "notices",
     "given",
     "first_remembered_id",
+    "tokens",
     "tokens_per_s",
 )
 

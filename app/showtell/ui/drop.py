@@ -41,7 +41,7 @@ class DropTargets(QFrame):
         self.setObjectName("drop")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.ask = _Target("chat-circle", "Ask about it", "Attach it to the chat.")
-        self.reading = _Target("scan", "", "")
+        self.reading = _Target("text-aa", "", "")
         layout = row(spacing=24, margins=24)
         for target in (self.ask, self.reading):
             layout.addWidget(target, 1)

@@ -25,7 +25,7 @@ KIND_ICONS = {
     Kind.PICTURE: "image",
     Kind.PDF: "file-pdf",
     Kind.TEXT: "file-text",
-    Kind.DOCX: "file-doc",
+    Kind.DOCX: "file-text",
     Kind.SOUND: "microphone",
 }
 

@@ -122,7 +122,7 @@ class Sidebar(QFrame):
         }
         for button in self.pages.values():
             button.setCheckable(True)
-        collapse = Button("Hide the sidebar", self.collapse_wanted.emit, "sidebar-simple", "icon")
+        collapse = Button("Hide the sidebar", self.collapse_wanted.emit, "list", "icon")
         self.setLayout(
             column(
                 row(label("Showtell", "title"), STRETCH, collapse, margins=(8, 0, 0, 0)),

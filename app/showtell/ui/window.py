@@ -49,7 +49,7 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(self.desk)
         self._rail = frame(
             column(
-                Button("Show the sidebar", self.toggle_sidebar, "sidebar-simple", "icon"),
+                Button("Show the sidebar", self.toggle_sidebar, "list", "icon"),
                 STRETCH,
                 margins=(8, 12, 0, 0),
             )

@@ -117,7 +117,7 @@ class ChatPage(QWidget):
                 self.composer.pick_files,
             ),
             Choice(
-                "scan",
+                "text-aa",
                 "Read a document",
                 "Get the text of a scan, a PDF or a photo.",
                 self.reading_wanted.emit,

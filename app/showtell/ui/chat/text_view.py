@@ -10,7 +10,7 @@ from showtell.ui import theme
 from showtell.ui.widgets import add_action
 
 STYLE = """
-p, li { line-height: 135%; }
+p, li { line-height: 125%; }
 p, ul, ol, blockquote, table { margin-top: 0; margin-bottom: 10px; }
 h1, h2, h3, h4 { margin-top: 12px; margin-bottom: 8px; font-weight: 600; }
 h1 { font-size: x-large; } h2 { font-size: large; } h3 { font-size: medium; }

@@ -92,6 +92,8 @@ class Transcript(QScrollArea):
         self._from_end = 0 if bar.sliderPosition() >= bar.maximum() - 8 else None
 
     def _keep_place(self) -> None:
+        # The column stays in line with the composer when the scroll bar appears.
+        bar = self.verticalScrollBar()
+        self.setViewportMargins(bar.sizeHint().width() * (bar.maximum() > 0), 0, 0, 0)
         if self._from_end is not None:
-            bar = self.verticalScrollBar()
             bar.setValue(bar.maximum() - self._from_end)

@@ -1,10 +1,12 @@
 """A page's text, open to correction, with its doubtful words marked."""
 
-from PySide6.QtGui import QFontMetrics, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextOption
+from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor, QTextOption
 from PySide6.QtWidgets import QTextEdit
 
 from showtell.ocr.page import Mark, Page
 from showtell.ui import theme
+
+CELL_GAP = 16
 
 
 class Sheet(QTextEdit):
@@ -61,18 +63,24 @@ class Sheet(QTextEdit):
         return start, end
 
     def _line_up_tables(self) -> None:
-        metrics, number = QFontMetrics(self.font()), 0
+        measure, number = self.fontMetrics().horizontalAdvance, 0
         for block in self.text.split("\n\n"):
             rows = [line.split("\t") for line in block.split("\n")]
-            stops, position = [], 0
-            for column in range(max(map(len, rows)) - 1):
-                cells = (row[column] for row in rows if len(row) > column + 1)
-                position += max(map(metrics.horizontalAdvance, cells)) + 20
-                stops.append(QTextOption.Tab(position, QTextOption.TabType.LeftTab))
-            if stops:
-                look = QTextBlockFormat()
-                look.setTabPositions(stops)
-                look.setNonBreakableLines(True)
-                for at in range(number, number + len(rows)):
+            # A cell may run on through the empty ones after it.
+            ends = [measure(row[0]) for row in rows]
+            stops: list[list[int]] = [[] for _ in rows]
+            for column in range(1, max(map(len, rows))):
+                present = [at for at, row in enumerate(rows) if column < len(row)]
+                start = max((ends[at] for at in present if rows[at][column]), default=0) + CELL_GAP
+                for at in present:
+                    stops[at].append(start if rows[at][column] else ends[at] + 2)
+                    ends[at] = stops[at][-1] + measure(rows[at][column])
+            for at, places in enumerate(stops, number):
+                if places:
+                    look = QTextBlockFormat()
+                    look.setTabPositions(
+                        [QTextOption.Tab(x, QTextOption.TabType.LeftTab) for x in places]
+                    )
+                    look.setNonBreakableLines(True)
                     QTextCursor(self.document().findBlockByNumber(at)).setBlockFormat(look)
             number += len(rows) + 1

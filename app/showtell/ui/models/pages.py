@@ -45,7 +45,7 @@ class WelcomePage(QScrollArea):
             spacing=12,
         )
         skip = Button(
-            "Or read a document now, with no download", self.reading_wanted.emit, "scan", "quiet"
+            "Or read a document now, with no download", self.reading_wanted.emit, "text-aa", "quiet"
         )
         cards = row(*self.cards.values(), spacing=16)
         layout = column(
