@@ -41,6 +41,8 @@ NEEDS = [
     Need("library", "xcb-xfixes", "libxcb-xfixes0", "libxcb", "libxcb"),
 ]
 FOR_TESTS = [
+    Need("program", "dbus-daemon", "dbus-daemon", "dbus-daemon", "dbus"),
+    Need("program", "xdotool", "xdotool", "xdotool", "xdotool"),
     Need("program", "espeak-ng", "espeak-ng", "espeak-ng", "espeak-ng"),
     Need("program", "Xvfb", "xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
     Need("program", "pulseaudio", "pulseaudio", "pulseaudio", "pulseaudio"),

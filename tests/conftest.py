@@ -1,18 +1,27 @@
+import contextlib
 import functools
 import os
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 import pytest
 
+from showtell.chat.workshop import Workshop
 from showtell.convert.converter import Converter
 from showtell.engine.client import EngineClient
 from showtell.engine.request import ModelFiles
 from showtell.jobs import Job
 from showtell.models import install, library
+from support import microphone
+from support.hub import Hub
 
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+microphone.isolate()
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +115,59 @@ def tiny(tmp_path_factory):
         return Tiny(reference, tokenizer, source, files)
 
     return build
+
+
+@pytest.fixture
+def tiny_model(tiny, home):
+    """Puts a family's random checkpoint into this test's library."""
+
+    def add(family):
+        staged = library.folder() / ".staged"
+        shutil.copytree(tiny(family).files.model.parent, staged)
+        projector = staged / "mmproj.gguf" if tiny(family).files.projector else None
+        return library.admit(
+            staged, library.describe(family, family, staged / "model.gguf", projector)
+        )
+
+    return add
+
+
+@pytest.fixture
+def workshop(home):
+    with contextlib.closing(Workshop()) as opened:
+        yield opened
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    from huggingface_hub import constants
+
+    with contextlib.closing(Hub()) as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.address)
+        monkeypatch.setattr(constants, "ENDPOINT", server.address)
+        template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        yield server
+
+
+@pytest.fixture
+def mic(home):
+    plugged_in = microphone.Microphone()
+    yield plugged_in
+    plugged_in.unplug()
+
+
+@pytest.fixture
+def showtell(home):
+    """Runs the real command. It must succeed, or fail without a traceback."""
+
+    def run(*arguments, fails=False):
+        command = [sys.executable, "-m", "showtell", *map(str, arguments)]
+        result = subprocess.run(
+            command, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL
+        )
+        assert "Traceback" not in result.stderr
+        assert result.returncode == int(fails), result.stderr
+        return result
+
+    return run

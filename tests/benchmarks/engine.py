@@ -65,15 +65,17 @@ class Server:
         ]
         body = {"messages": messages, "stream": True, "temperature": 0, "max_tokens": max_tokens}
         request = urllib.request.Request(
-            f"{self.address}/v1/chat/completions", json.dumps(body).encode()
+            f"{self.address}/v1/chat/completions",
+            json.dumps(body).encode(),
+            {"Content-Type": "application/json"},
         )
         started, pieces, moments = time.perf_counter(), [], []
         with urllib.request.urlopen(request) as response:
             for line in response:
-                if line.startswith(b"data: {"):
-                    if piece := json.loads(line[6:])["choices"][0]["delta"].get("content"):
-                        pieces.append(piece)
-                        moments.append(time.perf_counter())
+                delta = json.loads(line[6:])["choices"][0]["delta"] if b"{" in line else {}
+                if delta.get("content"):
+                    pieces.append(delta["content"])
+                    moments.append(time.perf_counter())
         speed = (len(moments) - 1) / max(moments[-1] - moments[0], 1e-6)
         return "".join(pieces).strip(), moments[0] - started, speed
 
@@ -182,9 +184,7 @@ def main():
 
     mean = {name: statistics.mean(values) for name, values in times.items()}
     print({name: round(value, 3) for name, value in mean.items()})
-    print(
-        f"Right: server {sum(r[0] for r in right)}, Showtell {sum(r[1] for r in right)} of {len(right)}"
-    )
+    print("Right: server {}, Showtell {}".format(*map(sum, zip(*right, strict=True))))
     print(f"Peak MB: server {theirs.stop():.0f}, Showtell {ours.stop():.0f}")
     new, verdict = mean["server new"], measuring.verdict
     verdict("New photo at Auto, times sooner", new / mean["auto"], at_least=4)

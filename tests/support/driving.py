@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
@@ -33,7 +33,7 @@ def settle(window):
 def drop(window, target, *paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    point = QPoint(round(window.width() * target), window.height() // 2)
+    point = QPointF(window.width() * target, window.height() / 2)
     rest = (
         Qt.DropAction.CopyAction,
         data,
@@ -42,7 +42,7 @@ def drop(window, target, *paths):
     )
     QApplication.sendEvent(window, QDragEnterEvent(point, *rest))
     assert window.targets.isVisible()
-    QApplication.sendEvent(window, QDropEvent(QPointF(point), *rest))
+    QApplication.sendEvent(window, QDropEvent(point, *rest))
 
 
 def buttons(widget, name):

@@ -1,7 +1,9 @@
 """Pictures, pages and speech, made for the tests."""
 
+import functools
 import hashlib
 import subprocess
+import wave
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -35,8 +37,28 @@ def page(lines, size=(1000, 700), text_size=30, ink="black", paper="white"):
     return image
 
 
-def speech(path, words, voice="en-us"):
-    subprocess.run(["espeak-ng", "-v", voice, "-s", "135", "-w", path, words], check=True)
+@functools.cache
+def _english_voice():
+    import huggingface_hub
+    import piper
+
+    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    files = (
+        huggingface_hub.hf_hub_download("rhasspy/piper-voices", name + end) for end in ("", ".json")
+    )
+    return piper.PiperVoice.load(*files), piper.SynthesisConfig(
+        noise_scale=0, noise_w_scale=0, volume=0.7
+    )
+
+
+def speech(path, words, voice="en"):
+    """English is natural enough to be heard word for word; other languages are robotic."""
+    if voice != "en":
+        subprocess.run(["espeak-ng", "-v", voice, "-s", "135", "-w", path, words], check=True)
+        return path
+    speaker, steady = _english_voice()
+    with wave.open(str(path), "wb") as file:
+        speaker.synthesize_wav(words, file, steady)
     return path
 
 

@@ -100,9 +100,12 @@ def write_reply(workshop: Workshop, chat: Chat, reply: Message, model: Model, jo
     try:
         with job.step(listen) as step:
             presenter = Presenter(workshop, model, step)
-            request, sent = _request(chat, chats.branch(chat.id, reply.parent_id), presenter)
+            history = chats.branch(chat.id, reply.parent_id)
+            request, sent = _request(chat, history, presenter)
+            told = {notice for message in history for notice in message.notices}
             for notice in presenter.notices:
-                note(notice)
+                if notice not in told:
+                    note(notice)
             answer = workshop.engine.answer(model.files, request, step)
         reply.tokens, reply.tokens_per_s = answer.tokens, answer.tokens_per_s
         reply.ending = answer.ending

@@ -2,22 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from showtell import settings
+from showtell.chat.words import words_in
 from showtell.chat.workshop import Workshop
 from showtell.engine.request import Excerpt, Part, Picture, Resolution, Sound, Turn
 from showtell.errors import UserError
-from showtell.jobs import Job, Notice
+from showtell.jobs import Job
 from showtell.messages import Attachment, Detail, Kind, Message, Role, Source
 from showtell.models import library
 from showtell.models.library import Model
-from showtell.ocr.page import Status
 
 # Longer recordings reach even a model that hears as their transcript.
 LONGEST_HEARD_S = 120
-# More than any context holds, so the rest of a long scan need not be read for a chat.
-ENOUGH_CHARACTERS = 300_000
-# Fewer are a sign or a label, which the model sees for itself.
-FEWEST_CHARACTERS = 12
 
 
 def require_usable(attachment: Attachment, model: Model) -> None:
@@ -39,53 +34,6 @@ def require_usable(attachment: Attachment, model: Model) -> None:
 
 def _is_heard(attachment: Attachment, model: Model) -> bool:
     return model.hears and attachment.seconds <= LONGEST_HEARD_S
-
-
-def words_in(workshop: Workshop, source: Source, job: Job) -> str:
-    """What is written or said in a file. It is found once, and kept with the file."""
-    file = source.attachment
-    words = workshop.store.files.words(file.sha256)
-    if words is None:
-        find = _heard_in if file.kind is Kind.SOUND else _written_in
-        words = find(workshop, source, job)
-        workshop.store.files.set_words(file.sha256, words)
-    return words
-
-
-def read_if_locked(workshop: Workshop, source: Source, job: Job) -> None:
-    """A password is never stored, so a locked file is read while its password is at hand."""
-    if source.password and source.attachment.kind is Kind.PDF:
-        words_in(workshop, source, job)
-
-
-def _heard_in(workshop: Workshop, source: Source, job: Job) -> str:
-    from showtell.voice.exports import joined
-    from showtell.voice.speech import Hints
-
-    chosen = settings.load()
-    hints = Hints(chosen.language, chosen.terms)
-    stretches = workshop.transcriber.lines(source, library.speech_model(), hints, job)
-    return joined(line.text for lines, _ in stretches for line in lines)
-
-
-def _written_in(workshop: Workshop, source: Source, job: Job) -> str:
-    file = source.attachment
-    is_one_picture = file.kind is Kind.PICTURE and file.pages == 1
-    if is_one_picture and not workshop.reader.holds_writing(source, job):
-        return ""
-    texts: list[str] = []
-    for page in workshop.reader.pages(source, job):
-        if is_one_picture:
-            # Half-read nonsense would only mislead the model.
-            return "" if page.flag or len(page.text) < FEWEST_CHARACTERS else page.text
-        if page.flag:
-            job.report(Notice(f"Page {page.number} of “{file.name}” could not be read in full."))
-        if page.status is Status.READ:
-            texts.append(f"[Page {page.number}]\n{page.text}" if file.pages > 1 else page.text)
-        if sum(map(len, texts)) > ENOUGH_CHARACTERS and page.number < file.pages:
-            job.report(Notice(f"Only the first {page.number} pages of “{file.name}” were read."))
-            break
-    return "\n\n".join(texts)
 
 
 @dataclass
@@ -116,30 +64,36 @@ class Presenter:
             return self._picture(source, message.detail)
         if file.kind is Kind.SOUND:
             return self._sound(source, spoken=not message.text and message.role is Role.USER)
-        words = words_in(self.workshop, source, self.job)
+        words = self._words(source)
         if not words.strip():
             self.notices.append(f"No text was found in “{file.name}”.")
         return [Excerpt(file.sha256, f"The text of the file “{file.name}”:", words)]
 
+    def _words(self, source: Source) -> str:
+        words = words_in(self.workshop, source, self.job)
+        if lack := self.workshop.store.files.words_lack(source.attachment.sha256):
+            self.notices.append(lack)
+        return words
+
     def _picture(self, source: Source, detail: Detail) -> list[Part]:
-        file = source.attachment
-        parts: list[Part] = []
-        if self.model.sees:
-            resolution = Resolution.FULL if detail is Detail.FULL else Resolution.QUICK
-            parts.append(Picture(source.path, file.name, file.sha256, resolution))
-            if file.pages > 1:
-                self.notices.append(
-                    f"{self.model.name} saw the first page of “{file.name}”, "
-                    f"and got the text of all {file.pages}."
-                )
-        else:
+        file, name = source.attachment, self.model.name
+        resolution = Resolution.FULL if detail is Detail.FULL else Resolution.QUICK
+        words = ""
+        if not self.model.sees:
+            self.notices.append(f"{name} cannot see, so it got only any text in “{file.name}”.")
+            words = self._words(source)
+        elif file.pages > 1:
             self.notices.append(
-                f"{self.model.name} cannot see, so it got only any text in “{file.name}”."
+                f"{name} saw the first page of “{file.name}”, and got the text of all {file.pages}."
             )
-        wants_words = detail is Detail.AUTO or file.pages > 1 or not self.model.sees
-        if wants_words and (words := words_in(self.workshop, source, self.job)):
-            parts.append(Excerpt(file.sha256, "The text in the picture:", words))
-        return parts
+            words = self._words(source)
+        elif detail is Detail.AUTO:
+            words = words_in(self.workshop, source, self.job)
+            if self.workshop.store.files.words_lack(file.sha256):
+                resolution = Resolution.AS_IS  # print that the model must read for itself
+        picture: list[Part] = [Picture(source.path, file.name, file.sha256, resolution)]
+        excerpt: list[Part] = [Excerpt(file.sha256, "The text in the picture:", words)]
+        return picture * self.model.sees + excerpt * bool(words)
 
     def _sound(self, source: Source, spoken: bool) -> list[Part]:
         file = source.attachment
@@ -147,7 +101,7 @@ class Presenter:
             return [Sound(source.path, file.name, file.sha256)]
         reason = "takes two minutes of sound at most" if self.model.hears else "cannot hear"
         try:
-            words = words_in(self.workshop, source, self.job)
+            words = self._words(source)
         except library.NoModel:
             self.notices.append(
                 f"{self.model.name} {reason}, and got nothing of “{file.name}”; "

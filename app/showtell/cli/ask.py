@@ -10,7 +10,8 @@ from typing import Annotated
 import psutil
 from typer import Argument, Option
 
-from showtell.chat import conversation, presenting
+from showtell.chat import conversation
+from showtell.chat.words import read_if_locked
 from showtell.chat.workshop import Workshop
 from showtell.cli.terminal import Terminal
 from showtell.engine.request import Fitted
@@ -64,7 +65,7 @@ def ask(
         for source in sources:
             if source.attachment.notice:
                 terminal.warn(source.attachment.notice)
-            presenting.read_if_locked(workshop, source, terminal.job())
+            read_if_locked(workshop, source, terminal.job())
         if system is not None:
             chat.options = replace(chat.options, system_prompt=system)
         draft = Draft(prompt, tuple(source.attachment for source in sources), detail)

@@ -53,9 +53,11 @@ class Cache:
         self.limit = limit
 
     def has(self, key: str) -> bool:
-        return (folder() / key).exists()
+        return self.limit > 0 and (folder() / key).exists()
 
     def get(self, key: str) -> bytes | None:
+        if not self.has(key):
+            return None
         path = folder() / key
         try:
             with path.open("rb") as file:

@@ -131,6 +131,11 @@ class Engine:
             )
             self._memory.read([block], decode, job)
 
+    def _visible(self, token: int) -> bytes:
+        """Control tokens print nothing, but some files mark the thinking tags as such."""
+        text = self._words.piece(token, special=True)
+        return text if text in (b"<think>", b"</think>") else self._words.piece(token)
+
     def _generate(self, request: Request, prompt: Prompt, limit: int, job: Job) -> Answer:
         tail = (self._words.text(item) for item in prompt.items[-4:] if isinstance(item, int))
         reader = ReplyReader("".join(tail))
@@ -145,7 +150,7 @@ class Engine:
                     ending = Ending.DONE
                     break
                 tokens.append(token)
-                for words in reader.feed(self._words.piece(token)):
+                for words in reader.feed(self._visible(token)):
                     job.report(words)
                 if job.cancelled:
                     ending = Ending.STOPPED

@@ -17,8 +17,8 @@ from showtell.jobs import Job
 
 Source = Image.Image | NDArray[np.float32]
 _FLOATS = ctypes.POINTER(ctypes.c_float)
-# An encode can be stopped between groups of this many graph nodes, about half a layer.
-_NODES_PER_CHECK = 16
+# An encode can be stopped between groups of this many graph nodes, a fraction of a layer.
+_NODES_PER_CHECK = 8
 
 
 class Encoder:

@@ -75,7 +75,15 @@ def _require_under(size: int, limit: int, name: str) -> None:
 
 def _describe(path: Path, name: str, size: int, password: str) -> Attachment:
     # Each decoder is imported only once the file may need it.
-    if picture := pictures.describe(path, name):
+    try:
+        picture = pictures.describe(path, name)
+    except UserError:
+        from showtell.media import texts
+
+        if not texts.is_text(path):  # a note may well begin with "BM" or "P1"
+            raise
+        picture = None
+    if picture:
         _require_under(size, limits.DOCUMENT_BYTES, name)
         return picture
 

@@ -1,7 +1,10 @@
 """PDF pages as pixels, and the words of their text layer."""
 
+import math
 import re
+import struct
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -23,6 +26,7 @@ class Glyph:
 
     text: str
     box: tuple[float, float, float, float]
+    turn: int  # degrees counter-clockwise that would set it upright
 
 
 def is_pdf(path: Path) -> bool:
@@ -79,21 +83,20 @@ class Pdf:
                 page.close()
 
     def glyphs(self, index: int) -> list[Glyph]:
-        """In the order of the text layer, with the spaces and line breaks that PDFium infers."""
+        """Without the spaces that PDFium guesses, which it gets wrong on a turned page."""
         with _LANE:
             page = self._page(index)
             try:
-                layer = page.get_textpage()
+                layer, matrix, rotation = page.get_textpage(), raw.FS_MATRIX(), page.get_rotation()
                 to_device = pdfium.PdfPosConv(page, (0, 0, _UNITS, _UNITS, 0)).to_bitmap
                 found = []
-                for at in range(layer.count_chars()):
+                for at, text in _characters(layer):
                     left, bottom, right, top = layer.get_charbox(at, loose=True)
                     xs, ys = zip(to_device(left, top), to_device(right, bottom), strict=True)
                     box = (min(xs) / _UNITS, min(ys) / _UNITS, max(xs) / _UNITS, max(ys) / _UNITS)
-                    code = raw.FPDFText_GetUnicode(layer, at)
-                    if raw.FPDFText_IsHyphen(layer, at) == 1:
-                        code = ord("-")
-                    found.append(Glyph(chr(code) if 0 < code < 0x110000 else "\ufffd", box))
+                    raw.FPDFText_GetMatrix(layer, at, matrix)
+                    quarter_turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2))
+                    found.append(Glyph(text, box, (rotation - 90 * quarter_turns) % 360))
                 return found
             finally:
                 page.close()
@@ -120,3 +123,19 @@ class Pdf:
 
     def _damaged(self) -> UserError:
         return UserError(f"“{self._name}” is damaged or cut short; save or download it again.")
+
+
+def _characters(layer: pdfium.PdfTextPage) -> Iterator[tuple[int, str]]:
+    halves = []
+    for at in range(layer.count_chars()):
+        code = raw.FPDFText_GetUnicode(layer, at)
+        if raw.FPDFText_IsHyphen(layer, at) == 1:
+            yield at, "-"
+        elif 0xD800 <= code < 0xE000:
+            # Characters beyond the first plane come in halves, reversed in right-to-left text.
+            halves.append(code)
+            if len(halves) == 2:
+                yield at, struct.pack("<2H", *sorted(halves)).decode("utf-16-le", "replace")
+                halves = []
+        elif raw.FPDFText_IsGenerated(layer, at) != 1:
+            yield at, chr(code) if 0 < code < 0x110000 else "\ufffd"

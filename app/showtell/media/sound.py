@@ -7,16 +7,15 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from numpy.typing import NDArray
 
 from showtell.errors import UserError
 from showtell.jobs import Job, Notice
 from showtell.media import limits
+from showtell.media.mixing import Mixer, Samples
 from showtell.messages import Attachment, Kind
 from showtell.wording import clock
 
 RATE = 16_000
-Samples = NDArray[np.float32]
 
 # FFmpeg also knows playlists, which would open other files and addresses.
 CONTAINERS = (
@@ -75,7 +74,7 @@ def stream(
         if near_s:
             with suppress(av.FFmpegError):
                 container.seek(round(near_s * av.time_base))
-        resampler, shape = None, None
+        resampler, mixer, shape = None, Mixer(), None
         for frame in _frames(container):
             job.check()
             if frame is None:
@@ -85,17 +84,18 @@ def stream(
                 continue
             # Joined recordings may change their format midway.
             if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                resampler = av.AudioResampler("flt", "mono", rate)
+                resampler = av.AudioResampler("flt", rate=rate)
+                mixer = Mixer()
             assert resampler
             for piece in resampler.resample(frame):
                 count += piece.samples
-                yield _samples(piece)
+                yield mixer.mix(_samples(piece))
         for piece in resampler.resample(None) if resampler else ():
             count += piece.samples
-            yield _samples(piece)
+            yield mixer.mix(_samples(piece))
     if count == 0:
         raise UserError(f"“{name}” holds no sound that can be read; save or download it again.")
-    if damaged or count / rate < 0.9 * stated - 0.5:
+    if damaged or _wav_is_cut_short(path) or count / rate < 0.9 * stated - 0.5:
         kept = clock(count / rate)
         job.report(Notice(f"“{name}” is damaged or cut short; {kept} of it could be read."))
 
@@ -105,7 +105,17 @@ def load(path: Path, name: str, job: Job, rate: int = RATE) -> Samples:
 
 
 def _samples(frame: av.AudioFrame) -> Samples:
-    return np.nan_to_num(np.asarray(frame.to_ndarray()[0], np.float32), posinf=0, neginf=0)
+    interleaved = np.asarray(frame.to_ndarray()[0], np.float32)
+    return np.nan_to_num(interleaved, posinf=0, neginf=0).reshape(frame.samples, -1)
+
+
+def _wav_is_cut_short(path: Path) -> bool:
+    """FFmpeg takes a WAV file's duration from its size, and so never notices."""
+    with path.open("rb") as file:
+        head = file.read(8)
+    promised = int.from_bytes(head[4:], "little")
+    # A recorder that streams writes a huge length, as it cannot know the real one.
+    return head.startswith(b"RIFF") and path.stat().st_size + 1024 < promised < 0x7FFF0000
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame | None]:

@@ -4,6 +4,7 @@ import contextlib
 import fnmatch
 import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import filelock
@@ -29,45 +30,76 @@ SMALL_FILES = (
 )
 
 
+@dataclass(frozen=True)
+class _Order:
+    id: str
+    name: str
+    quant: str
+    repository: str = ""
+
+    def admit(self, staged: Path, weights: Path, projector: Path | None) -> Model:
+        model = library.describe(self.id, self.name, weights, projector)
+        return library.admit(staged, replace(model, repository=self.repository))
+
+
 def get(id_or_repository: str, job: Job, new_id: str = "", quant: str = DEFAULT_QUANT) -> Model:
     """Download and, if need be, convert. A model that is already there is returned as it is."""
     entry = catalog.find(id_or_repository)
-    if entry is None:
+    if entry is None and "/" not in id_or_repository:
         if model := library.find(id_or_repository):
             return model
-        if "/" not in id_or_repository:
-            known = ", ".join(entry.id for entry in catalog.entries())
-            raise UserError(f"There is no model “{id_or_repository}”; choose one of {known}.")
-    repository = entry.repository if entry else id_or_repository
-    name = entry.name if entry else repository.rpartition("/")[2]
-    model_id = library.id_for(new_id or (entry.id if entry else name))
-    with _workbench(model_id, job) as bench:
-        if model := library.find(model_id):
+        known = ", ".join(entry.id for entry in catalog.entries())
+        raise UserError(f"There is no model “{id_or_repository}”; choose one of {known}.")
+    order = _order(entry, entry.repository if entry else id_or_repository, new_id, quant)
+    with _workbench(order.id, job) as bench:
+        if model := library.find(order.id):
             return model
         job.progress("Contacting Hugging Face")
-        files = hub.list_files(repository, entry.revision if entry else "main", name)
+        files = hub.list_files(order.repository, entry.revision if entry else "main", order.name)
         if entry and entry.model:
-            return _get_ready(files, entry.model, entry.projector, bench, model_id, name, job)
-        weights = [f for f in files if fnmatch.fnmatchcase(f.path, "model*.safetensors")]
+            return _get_ready(files, entry.model, entry.projector, bench, order, job)
+        weights = [file for file in files if _is_like(file, "model*.safetensors")]
         if not weights:
             projector = next((f.path for f in files if _is_like(f, "*mmproj*f16*.gguf")), None)
-            return _get_ready(files, "*q4_k_m.gguf", projector, bench, model_id, name, job)
+            return _get_ready(files, "*q4_k_m.gguf", projector, bench, order, job)
         wanted = [file for file in files if file.path in SMALL_FILES] + weights
-        spare = sum(file.size for file in weights)
-        hub.download(wanted, bench / "download", name, job, spare)
-        return _convert(bench / "download", bench, model_id, name, quant, job)
+        hub.download(
+            wanted, bench / "download", order.name, job, sum(file.size for file in weights)
+        )
+        return _convert(bench / "download", bench, order, job)
 
 
 def convert(source: Path, job: Job, name: str = "", quant: str = DEFAULT_QUANT) -> Model:
     """Convert a folder of safetensors, which is left as it is."""
     name = name or source.resolve().name
-    model_id = library.id_for(name)
-    with _workbench(model_id, job) as bench:
-        if library.find(model_id):
-            raise UserError(f"There is a model “{model_id}” already; give this one another name.")
+    order = _Order(library.id_for(name), name, quant)
+    with _workbench(order.id, job) as bench:
+        if library.find(order.id):
+            raise _taken(order.id)
         size = sum(path.stat().st_size for path in source.glob("*.safetensors"))
         computer.require_disk(bench, size, name)
-        return _convert(source, bench, model_id, name, quant, job)
+        return _convert(source, bench, order, job)
+
+
+def _order(entry: catalog.Entry | None, repository: str, new_id: str, quant: str) -> _Order:
+    """Its id is free, or belongs to this very model. Two makers may use one name."""
+    name = entry.name if entry else repository.rpartition("/")[2]
+    suffix = "" if quant == DEFAULT_QUANT else f"-{quant}"
+    usual = [entry.id + suffix] if entry else [name + suffix, repository + suffix]
+    ids = [library.id_for(option) for option in ([new_id] if new_id else usual)]
+    for model_id in ids:
+        owner = library.find(model_id) or catalog.find(model_id)
+        if (
+            (entry and model_id == entry.id)
+            or not owner
+            or owner.repository.lower() == repository.lower()
+        ):
+            return _Order(model_id, name, quant, repository)
+    raise _taken(ids[-1])
+
+
+def _taken(model_id: str) -> UserError:
+    return UserError(f"There is a model “{model_id}” already; give this one another name.")
 
 
 @contextlib.contextmanager
@@ -98,39 +130,32 @@ def _get_ready(
     model: str,
     projector: str | None,
     bench: Path,
-    model_id: str,
-    name: str,
+    order: _Order,
     job: Job,
 ) -> Model:
     def match(pattern: str, among: list[hub.RemoteFile]) -> hub.RemoteFile:
         found = [file for file in among if _is_like(file, pattern)]
         if not found:
-            raise UserError(f"{name} has no file like {pattern}; try another model.")
+            raise UserError(f"{order.name} has no file like {pattern}; try another model.")
         return min(found, key=lambda file: len(file.path))
 
     wanted = [match(model, [file for file in files if "mmproj" not in file.path.lower()])]
     wanted += [match(projector, files)] if projector else []
     staged = bench / "download"
-    hub.download(wanted, staged, name, job)
+    hub.download(wanted, staged, order.name, job)
     weights, *others = (staged / Path(file.path).name for file in wanted)
-    return library.admit(
-        staged, library.describe(model_id, name, weights, next(iter(others), None))
-    )
+    return order.admit(staged, weights, next(iter(others), None))
 
 
-def _convert(source: Path, bench: Path, model_id: str, name: str, quant: str, job: Job) -> Model:
+def _convert(source: Path, bench: Path, order: _Order, job: Job) -> Model:
     staged = bench / "converted"
     shutil.rmtree(staged, ignore_errors=True)
     staged.mkdir(parents=True)
     with contextlib.closing(
         Child("showtell.convert.converter:Converter", "The converter")
     ) as child:
-        child.call("convert", source, staged, name, quant, job=job)
+        child.call("convert", source, staged, order.name, order.quant, job=job)
     weights, projector = staged / "model.gguf", staged / "mmproj.gguf"
-    model = library.describe(
-        model_id,
-        name,
-        weights if weights.exists() else staged,
-        projector if projector.exists() else None,
+    return order.admit(
+        staged, weights if weights.exists() else staged, projector if projector.exists() else None
     )
-    return library.admit(staged, model)

@@ -29,6 +29,7 @@ class Model:
     sees: bool = False
     hears: bool = False
     is_whisper: bool = False
+    repository: str = ""  # where it came from, if from the Hub
 
     @property
     def abilities(self) -> str:
@@ -136,6 +137,7 @@ def admit(staged: Path, model: Model) -> Model:
         "sees": model.sees,
         "hears": model.hears,
         "whisper": model.is_whisper,
+        "repository": model.repository,
     }
     paths.write_atomically(staged / MANIFEST, json.dumps(manifest, indent=2).encode())
     target = folder() / model.id
@@ -158,8 +160,8 @@ def _from_manifest(path: Path) -> Model | None:
         stored = json.loads(path.read_bytes())
         weights = path.parent / stored["model"]
         projector = path.parent / stored["projector"] if stored["projector"] else None
-        abilities = (stored["sees"], stored["hears"], stored["whisper"])
-        model = Model(path.parent.name, stored["name"], weights, projector, *abilities)
+        rest = (stored["sees"], stored["hears"], stored["whisper"], stored["repository"])
+        model = Model(path.parent.name, stored["name"], weights, projector, *rest)
     except (OSError, ValueError, KeyError, TypeError):
         return None
     return model if weights.exists() and (projector or weights).exists() else None

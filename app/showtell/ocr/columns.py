@@ -65,8 +65,11 @@ def _cuts(lines: list[Line], gutter: float) -> Iterator[_Cut]:
             (abs(side - line.middle) < 0.8 * line.height).any() for side in (left, right)
         )
 
+    in_tables = {line for band in _bands(ordered) if _runs_across(band, gutter) for line in band}
     start = 0
-    for blocked, group in itertools.groupby(ordered, blocks_gutter):
+    for blocked, group in itertools.groupby(
+        ordered, lambda line: line in in_tables or blocks_gutter(line)
+    ):
         stretch = list(group)
         first, start = start, start + len(stretch)
         if blocked or len(stretch) < 4:
@@ -82,6 +85,23 @@ def _cuts(lines: list[Line], gutter: float) -> Iterator[_Cut]:
         )
         if len(cut.floats) < len(inside) / 4 and _are_columns(cut.left, cut.right):
             yield cut
+
+
+def _bands(ordered: list[Line]) -> Iterator[list[Line]]:
+    """Parts of the page with clear space above and below."""
+    start = 0
+    for at, (upper, lower) in enumerate(itertools.pairwise(ordered), 1):
+        if lower.top - upper.bottom > 1.2 * upper.height:
+            yield ordered[start:at]
+            start = at
+    yield ordered[start:]
+
+
+def _runs_across(band: list[Line], gutter: float) -> bool:
+    """A table above or below the columns, whose own gap happens to lie on their gutter."""
+    rows = rows_of(band)
+    across = sum(row[0].right <= gutter <= row[-1].left for row in rows)
+    return across >= max(3, 0.7 * len(rows)) and sum(map(is_prose, band)) < 0.25 * len(band)
 
 
 def _margins(stretch: list[Line], previous: Line | None) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from PIL import Image
 from showtell import computer
 from showtell.jobs import Job
 from showtell.ocr.detector import Detector, Pixels, Quad, rectangle, sides
+from showtell.ocr.flattener import Flattener
 from showtell.ocr.lines import Line, Placed, split_at_gaps
 from showtell.ocr.page import Box
 from showtell.ocr.recogniser import Reading, Recogniser
@@ -26,6 +27,7 @@ class Scan:
     lines: list[Line]
     turn: int = 0
     unread: float = 0  # the share of the lines' length that gave no trustworthy text
+    missed: tuple[Box, ...] = ()  # lines that gave no text at all
 
 
 class FastReader:
@@ -49,19 +51,25 @@ class FastReader:
         readings = self._recogniser.read(pixels, quads, job)
         self._reread_turned_lines(pixels, quads, readings, job)
 
-        flatten = _Flattener(quads, quarter_turns)
+        flatten = Flattener(quads, quarter_turns)
         lines: list[Line] = []
+        missed: list[Box] = []
         doubtful = total = 0.0
+        usual_height = float(np.median([sides(quad)[1] for quad in quads]))
         for quad, words in zip(quads, readings, strict=True):
             length, height = sides(quad)
-            if length > 3 * height:
+            if length > 3 * height and height > 0.6 * usual_height:  # not a speck, nor a rule
                 total += length
                 # In a script that it lacks, the network is silent or gives a few stray letters.
                 sparse = sum(word.end - word.start for word in words) < 0.4
                 doubtful += length * (sparse or _confidence(words) < 0.7)
+                if _confidence(words) < KEEP:
+                    missed.append(_placed(Reading("", 0, 1, 0), quad, flatten, size).box)
             if _confidence(words) >= KEEP:
                 lines += split_at_gaps([_placed(word, quad, flatten, size) for word in words])
-        return Scan(lines, 90 * quarter_turns, doubtful / total if total else 0)
+        if not any(character.isalnum() for line in lines for character in line.text):
+            lines = []  # a dot or a stroke in a picture is no text
+        return Scan(lines, 90 * quarter_turns, doubtful / total if total else 0, tuple(missed))
 
     def read_boxes(self, image: Image.Image, boxes: list[Box], turn: int, job: Job) -> list[str]:
         """The line in each box, or "" where the network is unsure of it."""
@@ -134,10 +142,6 @@ def _beginning(quad: Quad) -> Quad:
     return np.array([quad[0], quad[0] + along, quad[3] + along, quad[3]], np.float32)
 
 
-def _angle(quad: Quad) -> float:
-    return math.atan2(quad[1][1] - quad[0][1], quad[1][0] - quad[0][0])
-
-
 def _aligned(quads: list[Quad]) -> list[Quad]:
     """A single letter's box may lean any way, so short boxes take their page's angle."""
     direction = np.sum([quad[1] - quad[0] for quad in quads], axis=0)
@@ -151,35 +155,7 @@ def _aligned(quads: list[Quad]) -> list[Quad]:
     ]
 
 
-class _Flattener:
-    """Maps points to a page on which lines are level, undoing a turn, skew and perspective."""
-
-    def __init__(self, quads: list[Quad], quarter_turns: int) -> None:
-        angle = quarter_turns * math.pi / 2
-        slants = np.array([math.remainder(_angle(quad) - angle, math.tau) for quad in quads])
-        lengths = np.array([math.dist(quad[0], quad[1]) for quad in quads])
-        skew = float(np.quantile(slants, 0.5, weights=lengths**2, method="inverted_cdf"))
-        cos, sin = math.cos(angle + skew), math.sin(angle + skew)
-        self._axes = np.array([[cos, -sin], [sin, cos]])
-        centres = np.array([quad.mean(axis=0) for quad in quads]) @ self._axes
-        self._origin = centres.mean(axis=0)
-        # Under perspective, the slant of a line changes steadily down the page.
-        self._fan, self._slant = 0.0, 0.0
-        usable = (abs(slants - skew) < 0.25) & (
-            lengths > 4 * np.array([sides(q)[1] for q in quads])
-        )
-        depths = centres[usable, 1] - self._origin[1]
-        if usable.sum() >= 4 and np.ptp(depths) > 0.2 * lengths.max():
-            slopes = np.tan(slants[usable] - skew)
-            self._fan, self._slant = np.polyfit(depths, slopes, 1, w=lengths[usable])
-
-    def __call__(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
-        x, y = (points @ self._axes - self._origin).T
-        scale = np.maximum(1 + self._fan * x, 0.3)
-        return np.stack([x, (y - self._slant * x) / scale], axis=1)
-
-
-def _placed(word: Reading, quad: Quad, flatten: _Flattener, size: NDArray[np.float32]) -> Placed:
+def _placed(word: Reading, quad: Quad, flatten: Flattener, size: NDArray[np.float32]) -> Placed:
     along = quad[1] - quad[0]
     ends = [(0, word.start), (0, word.end), (3, word.end), (3, word.start)]
     corners = np.array([quad[corner] + along * share for corner, share in ends], np.float32)

@@ -58,12 +58,11 @@ def compose(lines: list[Line]) -> tuple[str, tuple[Word, ...]]:
 
 
 def _joined(row: Row, widest_gap: float) -> Row:
-    cells = [row[0]]
+    cells, backwards = [row[0]], runs_right_to_left("".join(line.text for line in row))
     for line in row[1:]:
         before = cells[-1]
         after_bullet = len(cells) == 1 and _BULLET.fullmatch(before.text)
         if line.left - before.right < (3 if after_bullet else widest_gap) * line.height:
-            backwards = runs_right_to_left(before.text + line.text)
             cells[-1] = Line(line.words + before.words if backwards else before.words + line.words)
         else:
             cells.append(line)

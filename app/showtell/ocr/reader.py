@@ -27,7 +27,9 @@ class Reader:
             from showtell.media import texts
 
             text = texts.load(source.path, file.name, file.kind)
-            yield Page(1, Status.READ if text.strip() else Status.BLANK, text, source="layer")
+            yield from [
+                Page(1, Status.READ if text.strip() else Status.BLANK, text, source="layer")
+            ][first:]
             return
         from showtell.ocr.model_reader import ModelReader, prompts_for
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import zlib
 from collections.abc import Sequence
 
@@ -71,7 +72,7 @@ class _Fonts:
 
     def __init__(self, document: Pdf) -> None:
         self._document = document
-        self._codes: dict[str, int] = {}
+        self._codes = {" ": 0}
         self.fonts: list[pikepdf.Object] = []
 
     def code(self, character: str) -> tuple[int, int]:
@@ -95,16 +96,23 @@ class _Fonts:
             )
 
     def _font(self) -> Dictionary:
+        # The very first code is the space: narrow, so that it stays out of the next word.
+        first = Name.blank if self.fonts else Name.space
         return Dictionary(
             Type=Name.Font,
             Subtype=Name.Type3,
             FontBBox=[0, -200, 500, 800],
             FontMatrix=[0.001, 0, 0, 0.001, 0, 0],
-            CharProcs=Dictionary(blank=self._document.make_stream(b"500 0 0 -200 500 800 d1")),
-            Encoding=Dictionary(Type=Name.Encoding, Differences=[1, *[Name.blank] * _CODES]),
+            CharProcs=Dictionary(
+                blank=self._document.make_stream(b"500 0 0 -200 500 800 d1"),
+                space=self._document.make_stream(b"100 0 0 -200 100 800 d1"),
+            ),
+            Encoding=Dictionary(
+                Type=Name.Encoding, Differences=[1, first, *[Name.blank] * (_CODES - 1)]
+            ),
             FirstChar=1,
             LastChar=_CODES,
-            Widths=[500] * _CODES,
+            Widths=[500 if self.fonts else 100] + [500] * (_CODES - 1),
         )
 
 
@@ -119,9 +127,10 @@ def _add_text(document: Pdf, target: pikepdf.Page, page: Page, fonts: _Fonts) ->
         # Readers expect characters in the order in which they stand on the page.
         drawn = word.text[::-1] if runs_right_to_left(word.text) else word.text
         spaced = page.text[word.end : word.end + 1].isspace()
-        for character in drawn + " " * spaced:
-            font, code = fonts.code(character)
-            commands.append(f"/ShowtellHidden{font} 1 Tf <{code:02x}> Tj")
+        coded = map(fonts.code, drawn + " " * spaced)
+        for font, run in itertools.groupby(coded, lambda pair: pair[0]):
+            codes = bytes(code for _, code in run)
+            commands.append(f"/ShowtellHidden{font} 1 Tf <{codes.hex()}> Tj")
     for at, resource in enumerate(fonts.fonts):
         target.add_resource(resource, Name.Font, Name(f"/ShowtellHidden{at}"))
     # The page's own drawing may leave the coordinates changed.

@@ -1,6 +1,7 @@
 """The fast reader as a child process offers it: pages, regions, and a glance for Auto detail."""
 
 import difflib
+import math
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from showtell.ocr import layer, layout
 from showtell.ocr.detector import sides
 from showtell.ocr.fast import FastReader, Scan, with_contrast
 from showtell.ocr.lines import Line
-from showtell.ocr.page import Box, Mark, Page, Status, around
+from showtell.ocr.page import Box, Mark, Page, Status, Word, around
 
 PDF_DPI = 220
 PDF_LONGEST = 5000
@@ -51,9 +52,9 @@ class PageReader:
             return _page(index, self._fast.scan(image, job), "fast")
         if document.has_more_than_text(index):
             more = self._fast.scan(image, job, [word.box for line in lines for word in line.words])
-            if more.lines:
+            if more.lines or more.missed:
                 placed = [layer.beside(line, turn, image.size) for line in more.lines]
-                return _page(index, Scan(lines + placed, turn), "both")
+                return _page(index, Scan(lines + placed, turn, missed=more.missed), "both")
         return _page(index, Scan(lines, turn), "layer")
 
     def region(self, source: Source, index: int, box: Box, job: Job) -> str:
@@ -126,9 +127,15 @@ def _crop(image: Image.Image, box: Box) -> Image.Image:
     return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
+def _nearest(words: tuple[Word, ...], box: Box) -> Word:
+    return min(words, key=lambda word: math.dist(word.box, box))
+
+
 def _page(index: int, scan: Scan, source: str) -> Page:
     text, words = layout.compose(scan.lines)
     marks = tuple(Mark(w.start, w.end, w.text) for w in words if w.confidence < DOUBTED)
+    gaps = {_nearest(words, box).end for box in scan.missed if words}
+    marks = tuple(sorted((*marks, *(Mark(at, at, "") for at in gaps)), key=lambda mark: mark.start))
     page = Page(index + 1, Status.READ if text else Status.BLANK, text, words, marks, source=source)
     if scan.unread > 0.25:
         page = replace(page, status=Status.READ if text else Status.FAILED, flag=UNREADABLE)

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
-from showtell.ocr.page import Mark, Page, Status, Word, around
+from showtell.ocr.page import Box, Mark, Page, Status, Word, around
 
 # Below this share of words in common, a model has strayed or stopped early.
 AGREEMENT = 0.87
@@ -66,8 +66,29 @@ def rewritten(page: Page, text: str) -> Page:
                 under = old[first : max((at + 1) * len(old) // len(new), first + 1)][:2]
                 box = around(word.box for word in under if _same_line(word, under[0]))
                 words.append(Word(token[0], token.start(), box, in_layer=under[0].in_layer))
+        elif page.words or page.source != "layer":
+            # Words that the fast reader never saw go beside the last one that it did.
+            near = page.words[max(a - 1, 0)] if page.words else None
+            words += (
+                Word(
+                    t[0],
+                    t.start(),
+                    near.box if near else _spread(at, len(new)),
+                    1,
+                    bool(near and near.in_layer),
+                )
+                for at, t in enumerate(new)
+                if any(map(str.isalnum, t[0]))
+            )
     status = Status.READ if text.strip() else page.status
     return replace(page, status=status, text=text, words=tuple(words), marks=_moved(page, text))
+
+
+def _spread(at: int, count: int) -> Box:
+    """A place on a page where no word's place is known, ten to the line."""
+    row, column = divmod(at, 10)
+    height = min(1 / (count // 10 + 1), 0.04)
+    return column / 10, row * height, (column + 0.9) / 10, (row + 0.8) * height
 
 
 def _same_line(a: Word, b: Word) -> bool:

@@ -49,7 +49,7 @@ class Files:
                 partial.unlink(missing_ok=True)
         with self._database.writing() as db:
             db.execute(
-                "INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, NULL, ?) "
+                "INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, NULL, '', ?) "
                 "ON CONFLICT DO UPDATE SET added = excluded.added",
                 (
                     file.sha256,
@@ -68,9 +68,15 @@ class Files:
         rows = self._database.rows("SELECT words FROM attachments WHERE sha256 = ?", sha256)
         return rows[0]["words"] if rows else None
 
-    def set_words(self, sha256: str, words: str) -> None:
+    def words_lack(self, sha256: str) -> str:
+        """A notice of what could not be read or heard, or ""."""
+        rows = self._database.rows("SELECT words_lack FROM attachments WHERE sha256 = ?", sha256)
+        return str(rows[0][0]) if rows else ""
+
+    def set_words(self, sha256: str, words: str, lack: str = "") -> None:
         with self._database.writing() as db:
-            db.execute("UPDATE attachments SET words = ? WHERE sha256 = ?", (words, sha256))
+            query = "UPDATE attachments SET words = ?, words_lack = ? WHERE sha256 = ?"
+            db.execute(query, (words, lack, sha256))
 
     def sweep(self) -> list[str]:
         """Remove the files that nothing has used for a week, and return their hashes."""

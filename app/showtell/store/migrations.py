@@ -10,6 +10,7 @@ STEPS = (
         pages INTEGER NOT NULL,
         seconds REAL NOT NULL,
         words TEXT,
+        words_lack TEXT NOT NULL,
         added REAL NOT NULL
     );
     CREATE TABLE chats (

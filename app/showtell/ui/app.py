@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QTimer
@@ -23,7 +22,7 @@ from showtell.ui.window import Window
 HAND_OVER_TRIES = 50
 
 
-def run(files: list[Path], capture: bool, shown: Callable[[Window], object] | None = None) -> int:
+def run(files: list[Path], capture: bool) -> int:
     # numpy's idle threads would spin on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app = QApplication(sys.argv[:1])
@@ -55,14 +54,14 @@ def run(files: list[Path], capture: bool, shown: Callable[[Window], object] | No
     server.newConnection.connect(lambda: _listen(server.nextPendingConnection(), window))
     _grant(wish, window)
     _keep_house(window)
-    if shown:
-        shown(window)
     try:
         return app.exec()
     finally:
         window.close()
         server.close()
         lock.unlock()
+        if window.desk.worker.is_stuck:
+            os._exit(0)  # all is saved, and Python would wait for that thread
 
 
 def _hand_over(address: str, wish: bytes) -> bool:

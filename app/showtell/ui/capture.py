@@ -1,5 +1,7 @@
 """Capturing a region: every screen is frozen, and the user drags over one of them."""
 
+import os
+
 from PySide6.QtCore import QObject, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
@@ -14,11 +16,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from showtell.errors import UserError
 from showtell.ui import theme
+from showtell.ui.worker import Worker
 
 # Time for our own window to fade from the screen.
 FADE_MS = 250
-NO_ACCESS = "This desktop does not let Showtell capture the screen; take a screenshot and paste it."
+NO_PIXELS = "The screen could not be captured; take a screenshot and paste it."
 
 
 class FrozenScreen(QWidget):
@@ -83,18 +87,33 @@ class FrozenScreen(QWidget):
 
 class Capture(QObject):
     captured = Signal(QImage)
-    refused = Signal(str)
+    refused = Signal(object)
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, worker: Worker) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._worker = window, worker
         self.screens: list[FrozenScreen] = []
 
     def start(self) -> None:
-        if not self.screens:
-            delay = FADE_MS if self._window.isVisible() else 0
-            self._window.hide()
-            QTimer.singleShot(delay, self, self._freeze)
+        delay = FADE_MS if self._window.isVisible() else 0
+        self._window.hide()
+        on_wayland = os.environ.get("XDG_SESSION_TYPE") == "wayland"
+        QTimer.singleShot(delay, self, self._ask_the_desktop if on_wayland else self._freeze)
+
+    def _ask_the_desktop(self) -> None:
+        from showtell.ui import portal
+
+        def refused(error: Exception) -> None:
+            self.refused.emit(error)
+            self._end(QImage())
+
+        self._worker.run(
+            "capture",
+            self,
+            lambda job: QImage(str(portal.screenshot(job) or "")),
+            self._end,
+            refused,
+        )
 
     def _freeze(self) -> None:
         shots = [(screen, screen.grabWindow(0).toImage()) for screen in QGuiApplication.screens()]
@@ -103,7 +122,7 @@ class Capture(QObject):
         ]
         if not self.screens:
             self._end(QImage())
-            self.refused.emit(NO_ACCESS)
+            self.refused.emit(UserError(NO_PIXELS))
         for frozen in self.screens:
             frozen.ended.connect(self._end)
             frozen.showFullScreen()

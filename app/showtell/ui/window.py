@@ -147,11 +147,11 @@ class Window(QMainWindow):
 
     def capture(self, then: Callable[[list[intake.Incoming]], None]) -> None:
         if not self.findChild(Capture):
-            capture = Capture(self)
+            capture = Capture(self, self.desk.worker)
             capture.captured.connect(
                 lambda image: then([intake.from_image(image, "Screen capture")])
             )
-            capture.refused.connect(self.banner.warn)
+            capture.refused.connect(self.banner.fail)
             capture.start()
 
     def toggle_sidebar(self) -> None:

@@ -25,6 +25,7 @@ class Worker(QObject):
         self._lanes: dict[str, ThreadPoolExecutor] = {}
         self._open: dict[Job, Future[None]] = {}
         self._closed = False
+        self.is_stuck = False  # after `close`: a thread still waits, as on a dead connection
         self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -75,8 +76,9 @@ class Worker(QObject):
             job.cancel()
         wait(self._open.values(), timeout=0.5)
         force()
+        self.is_stuck = bool(wait(self._open.values(), timeout=3).not_done)
         for lane in self._lanes.values():
-            lane.shutdown()
+            lane.shutdown(wait=not self.is_stuck)
 
     def _call(self, delivery: tuple[QObject, Callable[[], object]]) -> None:
         owner, callback = delivery

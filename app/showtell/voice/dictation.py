@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from showtell.jobs import Event, Job
-from showtell.media.sound import Samples
+from showtell.media.mixing import Samples
 from showtell.models.library import Model
 from showtell.voice.exports import joined
 from showtell.voice.speech import Hints

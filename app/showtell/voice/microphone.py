@@ -16,7 +16,8 @@ import soxr
 from showtell import paths
 from showtell.errors import UserError
 from showtell.jobs import Event, Job, Notice
-from showtell.media.sound import RATE, Samples
+from showtell.media.mixing import Mixer, Samples
+from showtell.media.sound import RATE
 from showtell.messages import new_id
 from showtell.voice.devices import portaudio
 
@@ -66,15 +67,6 @@ class Take:
             self.path.with_suffix(suffix).unlink(missing_ok=True)
 
 
-def mixed_down(block: Samples) -> Samples:
-    """The mean of the channels that carry sound, so that a voice on one keeps its level."""
-    loudness = np.abs(block).mean(axis=0)
-    live = block[:, loudness >= 0.05 * loudness.max()]
-    mean: Samples = live.mean(axis=1)
-    # Channels wired against each other would cancel out.
-    return mean if np.abs(mean).mean() >= 0.25 * loudness.max() else block[:, loudness.argmax()]
-
-
 def record(take: Take, device: str, heard: Callable[[Samples], None], job: Job) -> None:
     """Until `take.stopped`."""
     with take.path.open("wb", buffering=0) as file:
@@ -94,6 +86,7 @@ def listen(
     with portaudio() as audio:
         stream = _open(audio, device, blocks, job)
         resampler = soxr.ResampleStream(stream.samplerate, RATE, 1)
+        mixer = Mixer()
         count, peak, warned, arrived = 0, 0.0, False, time.monotonic()
 
         def keep(block: Samples, last: bool = False) -> None:
@@ -109,7 +102,7 @@ def listen(
             while not stopped():
                 job.check()
                 with contextlib.suppress(queue.Empty):
-                    keep(mixed_down(blocks.get(timeout=0.05)))
+                    keep(mixer.mix(blocks.get(timeout=0.05)))
                     arrived = time.monotonic()
                 if time.monotonic() - arrived > (SILENT_DEVICE_S if stream.active else 0.2):
                     job.report(Notice("The microphone was unplugged or stopped; plug it in again."))
@@ -123,7 +116,7 @@ def listen(
         finally:
             stream.close()
         for _ in range(blocks.qsize()):
-            keep(mixed_down(blocks.get()))
+            keep(mixer.mix(blocks.get()))
         keep(np.zeros(0, np.float32), last=True)
         if count > RATE and peak < 1e-4 and not warned:
             job.report(Notice(MUTED))

@@ -9,7 +9,7 @@ import numpy as np
 from faster_whisper.vad import get_vad_model
 
 from showtell.jobs import Job
-from showtell.media.sound import Samples
+from showtell.media.mixing import Samples
 from showtell.voice.speech import Hints, Segment, Stretch
 from showtell.voice.whisper import Whisper
 

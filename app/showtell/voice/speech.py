@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from showtell.jobs import Job
-from showtell.media.sound import RATE, Samples
+from showtell.media.mixing import Samples
+from showtell.media.sound import RATE
 
 
 @dataclass(frozen=True)

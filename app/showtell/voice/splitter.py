@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from showtell.media.sound import RATE, Samples
+from showtell.media.mixing import Samples
+from showtell.media.sound import RATE
 from showtell.voice.speech import Stretch
 
 FRAME = 512

@@ -11,7 +11,8 @@ from showtell.engine.client import EngineClient
 from showtell.errors import UserError
 from showtell.jobs import Job
 from showtell.media import sound
-from showtell.media.sound import RATE, Samples
+from showtell.media.mixing import Samples
+from showtell.media.sound import RATE
 from showtell.messages import Kind, Source
 from showtell.models.library import Model
 from showtell.voice.ears import new_ears

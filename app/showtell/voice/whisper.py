@@ -21,6 +21,7 @@ TICK_S = 0.02
 # Whisper's own tests of a failed reading.
 POOR_LOG_CHANCE = -1.0
 REPETITIVE = 2.4
+UNSURE_LOG_CHANCE = -0.55
 SURE_OF_LANGUAGE = 0.7
 # A window shorter than Whisper's own is safe with this much silence, and this long in all.
 PADDING_S, SHORTEST_S, SHORTEST_DRAFT_S = 3, 12, 6
@@ -74,7 +75,9 @@ class Whisper:
         shortest = SHORTEST_DRAFT_S if hints.draft else SHORTEST_S
         short = min(max(seconds + PADDING_S, shortest), WINDOW_S)
         attempt = self._attempt(samples, short, hints, beams=1 if hints.draft else BEAMS)
-        if not hints.draft and (attempt.loops or attempt.log_chance < POOR_LOG_CHANCE):
+        # Whisper was trained on whole windows, and hears difficult speech better in one.
+        least = UNSURE_LOG_CHANCE if short < WINDOW_S else POOR_LOG_CHANCE
+        if not hints.draft and (attempt.loops or attempt.log_chance < least):
             attempt = self._attempt(samples, WINDOW_S, replace(hints, before=""), beams=5)
         if attempt.silence_chance > 0.6 and attempt.log_chance < POOR_LOG_CHANCE:
             return []

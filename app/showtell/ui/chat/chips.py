@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea
 
-from showtell.chat import presenting
+from showtell.chat.words import read_if_locked
 from showtell.errors import PasswordNeeded
 from showtell.jobs import Job, Progress
 from showtell.messages import Attachment, Kind, Source
@@ -85,7 +85,7 @@ class Chips(QScrollArea):
         def store(job: Job) -> Source:
             job.check()
             source = incoming.stored(workshop, password)
-            presenting.read_if_locked(workshop, source, job)
+            read_if_locked(workshop, source, job)
             return source
 
         def done(source: Source) -> None:

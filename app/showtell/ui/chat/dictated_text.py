@@ -17,6 +17,7 @@ class DictatedText:
         from showtell.voice.exports import joined
 
         cursor = QTextCursor(self._draft or self._editor.textCursor())
+        cursor.setKeepPositionOnInsert(False)
         if self._draft is None:
             cursor.clearSelection()
         cursor.removeSelectedText()

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 
-from showtell.chat import conversation, presenting
+from showtell.chat import conversation
+from showtell.chat.words import words_in
 from showtell.engine.request import Fitted
 from showtell.errors import explain
 from showtell.jobs import Event, Job, Progress
@@ -38,6 +39,8 @@ class Replies(QObject):
         return running.reply if running and running.reply.id == message.id else message
 
     def stage(self, chat_id: str) -> Progress | None:
+        if chat_id in self.running and self.running[chat_id].job.cancelled:
+            return Progress("Stopping")
         behind_another = next(iter(self.running), chat_id) != chat_id
         return (
             Progress("Waiting for another reply") if behind_another else self._stages.get(chat_id)
@@ -79,6 +82,7 @@ class Replies(QObject):
         if running := self.running.get(chat_id):
             self.stop_preparing()
             running.job.cancel()
+            self.changed.emit(chat_id)
 
     def prepare(self, chat: Chat, parent_id: str | None, draft: Draft, model: Model) -> None:
         workshop, chat = self._desk.workshop, replace(chat)
@@ -122,7 +126,7 @@ class Replies(QObject):
                 desk.worker.run(
                     "dictation",
                     self,
-                    functools.partial(presenting.words_in, desk.workshop, source),
+                    functools.partial(words_in, desk.workshop, source),
                     lambda _words: self.finished.emit(question.chat_id),
                 )
 

@@ -74,7 +74,7 @@ class TextView(QTextBrowser):
     def _append(self, cursor: QTextCursor, html: str) -> None:
         # Qt merges a fragment's first block into the present one, so it gets one to spare.
         start = cursor.position()
-        cursor.insertHtml(f"<div>x</div>{html}")
+        cursor.insertHtml(f"<div>x</div>{html.rstrip()}")
         cursor.setPosition(start)
         cursor.deleteChar()
         cursor.movePosition(QTextCursor.MoveOperation.End)

@@ -181,7 +181,11 @@ class PageView(QWidget):
     def _offer(self, mark: Mark) -> None:
         keep: Offer = ("Keep", lambda: self._settle(mark, mark.text))
         other = mark.other
-        if other is None or other == mark.text:
+        if other is None and not mark.text:
+            self.hint.tell(
+                "A line near here could not be read. Type it in, or try the model reader.", keep
+            )
+        elif other is None or other == mark.text:
             self.hint.tell(
                 f"The reader is unsure of “{_short(mark.text)}”. Correct it, or keep it.", keep
             )

@@ -67,7 +67,7 @@ class Sheet(QTextEdit):
         for block in self.text.split("\n\n"):
             rows = [line.split("\t") for line in block.split("\n")]
             # A cell may run on through the empty ones after it.
-            ends = [measure(row[0]) for row in rows]
+            ends = [measure(row[0]) if len(row) > 1 else 0 for row in rows]
             stops: list[list[int]] = [[] for _ in rows]
             for column in range(1, max(map(len, rows))):
                 present = [at for at, row in enumerate(rows) if column < len(row)]

@@ -1,0 +1,103 @@
+import os
+import signal
+
+import docx
+import pytest
+from PIL import Image, ImageDraw
+
+from showtell import settings
+from showtell.errors import UserError
+from showtell.jobs import Words
+from showtell.messages import Chat, Detail, Ending
+from support import made
+from support.talking import Heard, say
+
+FILLER = "The committee met in the morning and went through the usual business of the week."
+
+
+@pytest.fixture
+def a4_scan(tmp_path):
+    """8 pt print at 300 dpi."""
+    image = Image.new("L", (2480, 3508), 250)
+    lines = [FILLER] * 6 + ["The locker code is 48213."] + [FILLER] * 3
+    for row, line in enumerate(lines):
+        ImageDraw.Draw(image).text((250, 400 + 120 * row), line, font=made.font(33), fill=20)
+    image.save(tmp_path / "scan.jpg")
+    return tmp_path / "scan.jpg"
+
+
+def test_auto_reads_small_print_that_quick_misses(workshop, smolvlm, a4_scan):
+    auto = say(workshop, smolvlm, "What is the locker code?", a4_scan)
+    quick = say(workshop, smolvlm, "What is the locker code?", a4_scan, detail=Detail.QUICK)
+    assert "48213" in auto.text
+    assert "48213" not in quick.text
+    assert auto.given[0].characters > 500
+    assert quick.given[0].characters == 0
+
+
+def test_a_follow_up_remembers_the_picture_and_spends_few_tokens(workshop, smolvlm, tmp_path):
+    chat, job = Chat(""), Heard()
+    first = say(
+        workshop, smolvlm, "What shape is this?", made.shape(tmp_path / "a.png", "blue"), chat=chat
+    )
+    assert first.given[0].tokens < 80
+    assert "blue" in say(workshop, smolvlm, "What colour is it?", chat=chat, job=job).text.lower()
+    assert not job.stages("Looking")
+
+
+def test_a_crash_keeps_the_partial_answer_and_says_what_happened(workshop, smolvlm):
+    def kill(event):
+        if isinstance(event, Words) and (pid := workshop.engine.child.pid):
+            os.kill(pid, signal.SIGKILL)
+
+    chat = Chat("")
+    with pytest.raises(UserError):
+        say(workshop, smolvlm, "Write a story.", chat=chat, job=Heard(kill), max_tokens=400)
+    reply = workshop.store.chats.branch(chat.id)[-1]
+    assert reply.text
+    assert reply.ending is Ending.FAILED
+    assert "stopped unexpectedly" in reply.notices[-1]
+
+
+def test_a_word_file_reaches_the_model_with_its_tables(workshop, smolvlm, tmp_path):
+    document = docx.Document()
+    document.add_paragraph("Prices")
+    for row, texts in zip(
+        document.add_table(2, 2).rows, [("Tea", "3"), ("Cake", "17")], strict=True
+    ):
+        row.cells[0].text, row.cells[1].text = texts
+    document.save(tmp_path / "menu")
+    reply = say(workshop, smolvlm, "What is the price of Cake?", tmp_path / "menu")
+    assert workshop.store.files.words(reply.given[0].sha256) == "Prices\n\nTea\t3\nCake\t17"
+    assert "17" in reply.text
+
+
+def test_a_long_file_and_a_full_context_are_both_announced(workshop, tiny_model, tmp_path):
+    settings.update(context_tokens=512)
+    model, chat = tiny_model("qwen2"), Chat("")
+    (tmp_path / "long.md").write_text(FILLER * 100)
+    assert (
+        "Only the first" in say(workshop, model, "Hi", tmp_path / "long.md", chat=chat).notices[0]
+    )
+    reply = say(workshop, model, FILLER * 3, chat=chat)
+    assert reply.first_remembered_id == reply.parent_id
+
+
+def test_a_picture_for_a_blind_model_is_refused_before_anything_is_saved(
+    workshop, tiny_model, tmp_path
+):
+    with pytest.raises(UserError, match=r"qwen2 cannot see pictures.*a\.png"):
+        say(workshop, tiny_model("qwen2"), "Hi", made.shape(tmp_path / "a.png"))
+    assert workshop.store.chats.all() == []
+
+
+def test_sound_goes_to_a_model_that_hears_and_its_words_to_one_that_cannot(
+    workshop, tiny_model, whisper, tmp_path
+):
+    chat, voice = Chat(""), made.speech(tmp_path / "a.wav", "What is the weather like today?")
+    heard = say(workshop, tiny_model("qwen2audio"), "", voice, chat=chat, max_tokens=2)
+    assert heard.given[0].tokens > 700
+    assert not heard.notices
+    deaf = say(workshop, tiny_model("qwen2"), "And?", chat=chat, max_tokens=2)
+    assert "cannot hear" in deaf.notices[0]
+    assert "weather" in workshop.store.files.words(heard.given[0].sha256).lower()

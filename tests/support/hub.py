@@ -1,0 +1,88 @@
+"""A stand-in for the Hugging Face Hub, on loopback, that can misbehave."""
+
+import hashlib
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+COMMIT = "c" * 40
+
+
+class Hub(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.address = f"http://127.0.0.1:{self.server_port}"
+        self.repositories = {}  # name -> {path: bytes}
+        self.refusals = {}  # name -> (status, error code)
+        self.faults = []  # for the next large downloads: "cut", "stall", "corrupt" or "no range"
+        self.starts = []  # the first byte asked for, in each large download
+        self.released = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def publish(self, name, folder):
+        self.repositories[name] = {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    def close(self):
+        self.released.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """Clients hang up on purpose."""
+
+
+def _is_large(path):
+    return path.endswith((".gguf", ".safetensors"))
+
+
+def _entry(path, data):
+    blob = hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+    entry = {"type": "file", "path": path, "size": len(data), "oid": blob}
+    if _is_large(path):
+        entry["lfs"] = {
+            "oid": hashlib.sha256(data).hexdigest(),
+            "size": len(data),
+            "pointerSize": 1,
+        }
+    return entry
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        route = re.fullmatch(r"(/api/models)?/([^/]+/[^/]+)(.*)", unquote(urlsplit(self.path).path))
+        is_api, name, rest = route.groups()
+        files = self.server.repositories.get(name)
+        if files is None or name in self.server.refusals:
+            status, code = self.server.refusals.get(name, (404, "RepoNotFound"))
+            self._send(status, b"{}", {"X-Error-Code": code})
+        elif not is_api:
+            self._send_file(files, rest.removeprefix(f"/resolve/{COMMIT}/"))
+        elif rest.startswith("/tree/"):
+            self._send(200, json.dumps([_entry(*file) for file in files.items()]).encode())
+        else:
+            self._send(200, json.dumps({"id": name, "sha": COMMIT}).encode())
+
+    def _send_file(self, files, path):
+        start, fault = int(self.headers.get("Range", "bytes=0-")[6:-1]), None
+        if _is_large(path):
+            self.server.starts.append(start)
+            fault = self.server.faults.pop(0) if self.server.faults else None
+        start = 0 if fault == "no range" else start
+        data = files[path][start:]
+        if fault == "corrupt":
+            data = data[:-1] + bytes([data[-1] ^ 1])
+        self._send(206 if start else 200, data, half=fault in ("cut", "stall"))
+        if fault == "stall":
+            self.server.released.wait()
+
+    def _send(self, status, data, headers=None, half=False):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(data), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data[: len(data) // 2] if half else data)

@@ -1,0 +1,89 @@
+"""The installed command on an X server of its own."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from PIL import ImageGrab
+
+from showtell.store import Store
+from showtell.store.documents import State
+from support import made
+
+POSTER = """
+import sys
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QApplication, QLabel
+app = QApplication([])
+label = QLabel(pixmap=QPixmap(sys.argv[1]))
+label.setWindowFlag(Qt.WindowType.X11BypassWindowManagerHint)
+label.move(700, 500)
+label.show()
+app.exec()
+"""
+
+
+@pytest.fixture
+def launch(home):
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-nolisten", "tcp"]
+    running = [
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    ]
+    display = ":" + running[0].stdout.readline().strip()
+
+    def run(*command, **more):
+        screen = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+        running.append(subprocess.Popen(list(map(str, command)), env=os.environ | screen | more))
+        return running[-1]
+
+    run.pixel = lambda *point: ImageGrab.grab(xdisplay=display).getpixel(point)
+    yield run
+    for process in reversed(running):
+        with process:
+            process.terminate()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def first_reading():
+    with closing(Store()) as store:
+        document = until(
+            lambda: next((d for d in store.documents.all() if d.state is State.DONE), None)
+        )
+        return document.attachment, store.documents.fields(document.id, "text")[0][0]
+
+
+def test_a_second_start_hands_its_files_to_the_open_window(launch, tmp_path):
+    made.page(["Handed over"]).save(tmp_path / "a b.png")
+    first = launch(sys.executable, "-m", "showtell")
+    until(lambda: launch.pixel(600, 400) != (0, 0, 0))
+    assert launch(sys.executable, "-m", "showtell", tmp_path / "a b.png").wait(30) == 0
+    assert first_reading()[1] == "Handed over"
+    first.terminate()
+    assert first.wait(30) == 0
+
+
+@pytest.mark.parametrize("scale", ["1", "1.5", "2"])
+def test_capture_takes_the_screens_own_pixels_at_any_scale(launch, tmp_path, scale):
+    made.page(["Only these words", "", "", "and not these"], (600, 300)).save(
+        tmp_path / "poster.png"
+    )
+    launch(sys.executable, "-c", POSTER, tmp_path / "poster.png")
+    until(lambda: launch.pixel(710, 510) == (255, 255, 255))
+    launch(sys.executable, "-m", "showtell", "--capture", QT_SCALE_FACTOR=scale)
+    until(lambda: launch.pixel(710, 510) != (255, 255, 255))
+    drag = "mousemove 720 540 mousedown 1 mousemove 900 600 mousemove 1200 630 mouseup 1"
+    launch("xdotool", *drag.split()).wait()
+    picture, text = first_reading()
+    assert (picture.width, picture.height) == pytest.approx((480, 90), abs=2)
+    assert text == "Only these words"
