@@ -56,6 +56,8 @@ def prepare(for_tests: bool = False) -> None:
         _pip("Building the engine", "--verbose", f"llama-cpp-python=={engine}")
     say("Installing the libraries.")
     _pip("Installing", "--editable", f"{PROJECT}[test]" if for_tests else str(PROJECT))
+    # As pip does for any install that is not editable, so that the first start is quick too.
+    _succeeds("-m", "compileall", "-q", str(PROJECT / "app"))
     for stamp in stamps:
         stamp.write_text(wanted)
 

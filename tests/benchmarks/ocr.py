@@ -1,5 +1,6 @@
 """The fast reader against rapidocr at its defaults and Tesseract 5. All are loaded beforehand."""
 
+import os
 import subprocess
 import time
 from contextlib import closing
@@ -25,9 +26,10 @@ def compare(workshop, paths):
     from rapidocr import RapidOCR
 
     peer = RapidOCR()
+    os.environ["OMP_THREAD_LIMIT"] = "1"  # Tesseract's own threads slow it down on few cores
     tesseract = ["-", "-l", "eng", "--psm", "1"]
     readers = {
-        "rapidocr": lambda path: "\n".join(peer(path).txts or ()),
+        "rapidocr": lambda path: "\n".join(peer(pictures.load(path, path.name)).txts or ()),
         "Tesseract": lambda path: (
             subprocess.run(["tesseract", path, *tesseract], capture_output=True, text=True).stdout
         ),

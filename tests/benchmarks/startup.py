@@ -1,11 +1,14 @@
 """From the start of the process to the window's first paint, against an empty PySide6 window."""
 
+import compileall
 import statistics
 import subprocess
 import sys
 import time
 
 import measuring
+
+from support import PROJECT
 
 RUNS = 15
 # Leaves once a window has been painted and handed to the screen.
@@ -38,6 +41,7 @@ def seconds(code):
 
 def main():
     measuring.arguments(__doc__, samples=False)
+    compileall.compile_dir(PROJECT / "app", quiet=1)  # as packaging/run leaves it
     for name, models in (("First start", ()), ("With a model", ("smolvlm-256m",))):
         with measuring.fresh_home(*models):
             runs = [(seconds(EMPTY), seconds(SHOWTELL)) for _ in range(RUNS)]

@@ -158,7 +158,7 @@ def test_the_catalogue_holds_the_promised_ids():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"id": "../up"}, "models.0.id"),
+        ({"id": "../up"}, r"models\[0\]\.id"),
         ({"sise": 3}, "sise"),
         ({"id": "whisper-tiny"}, "used twice"),
         ({"model": None}, "needs a model"),

@@ -9,7 +9,8 @@ from PySide6.QtGui import QFont, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 HARBOUR = (
     "The harbour was quiet that morning, and the fishing boats lay still along the old stone wall "
-    "while the tide went slowly out past the lighthouse and the first gulls came over from the hills."
+    "while the tide went slowly out past the lighthouse and the first gulls came over from the "
+    "hills."
 )
 MARKET = (
     "By noon the market had filled with people from the villages, who carried baskets of apples, "

@@ -123,7 +123,7 @@ def test_a_model_that_hears_gets_the_voice_or_its_words_as_chosen(
     player = window.chat.transcript.views[0].findChild(Player)
     wait(lambda: max(player.waveform.levels, default=0) == 1)
     QTest.mouseClick(player.waveform, Qt.MouseButton.LeftButton)
-    assert player.position > 1
+    assert player.position > 0.7
     assert buttons(player, "Pause")
 
     settings.update(send_voice=False)

@@ -15,8 +15,8 @@ Quad = NDArray[np.float32]
 
 FIRST_LOOK_PIXELS = 800_000
 SECOND_LOOK_PIXELS = 16_000_000
-# Heights of a line's box, in the network's pixels: the least it finds whole, and the best.
-LEAST_HEIGHT, GOOD_HEIGHT = 13, 20
+# Heights of a line's box, in the network's pixels: it finds lines whole within this range.
+LEAST_HEIGHT, GOOD_HEIGHT, MOST_HEIGHT = 13, 20, 48
 TILE, OVERLAP, MARGIN = 1536, 96, 16
 
 
@@ -25,18 +25,31 @@ class Detector:
         self._session = sessions.open_session(sessions.DETECTOR, threads)
 
     def find(self, pixels: Pixels, job: Job) -> list[Quad]:
+        """Bare margins are left out, so that a few small words get all of the network's pixels."""
+        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        ink = cv2.absdiff(grey, np.full_like(grey, np.median(grey[::8, ::8]))) > 12
+        x, y, width, height = cv2.boundingRect(ink.view(np.uint8))
+        if not width:
+            return []
+        left, top = max(x - MARGIN, 0), max(y - MARGIN, 0)
+        inked = pixels[top : y + height + MARGIN, left : x + width + MARGIN]
+        return [quad + np.array([left, top], np.float32) for quad in self._find(inked, job)]
+
+    def _find(self, pixels: Pixels, job: Job) -> list[Quad]:
         height, width = pixels.shape[:2]
         # A long screenshot is as readable as any one screenful of it.
         shorter = min(height, width)
         area = min(height * width, 2 * shorter**2) if shorter >= 600 else 1
         scale = min(1.0, math.sqrt(FIRST_LOOK_PIXELS / area))
         quads = self.look(pixels, scale, job)
+        closer = scale * 2  # finding nothing, it may have looked from too far
         if quads:
             lengths, heights = np.array([sides(quad) for quad in quads]).T
             small = np.quantile(heights, 0.1, weights=lengths, method="inverted_cdf") * scale
+            if small > MOST_HEIGHT:
+                farther = self.look(pixels, scale * 1.5 * GOOD_HEIGHT / small, job)
+                return farther if sum(sides(quad)[0] for quad in farther) > lengths.sum() else quads
             closer = scale * GOOD_HEIGHT / small if small < LEAST_HEIGHT else scale
-        else:
-            closer = scale * 2
         closer = min(closer, 3, math.sqrt(SECOND_LOOK_PIXELS / (height * width)))
         return self.look(pixels, closer, job) if closer > 1.15 * scale else quads
 

@@ -46,9 +46,10 @@ class FastReader:
         quads = [q for q in self.detector.find(pixels, job) if not _covered(q / size, known or [])]
         if not quads:
             return Scan([])
-        quarter_turns = self._direction(pixels, quads, job)
+        quads.sort(key=lambda quad: -sides(quad)[0])
+        quarter_turns, readings = self._direction(pixels, quads, job)
         quads = _aligned([np.roll(quad, -quarter_turns, axis=0) for quad in quads])
-        readings = self._recogniser.read(pixels, quads, job)
+        readings += self._recogniser.read(pixels, quads[len(readings) :], job)
         self._reread_turned_lines(pixels, quads, readings, job)
 
         flatten = Flattener(quads, quarter_turns)
@@ -80,21 +81,27 @@ class FastReader:
             for words in self._recogniser.read(np.asarray(image), quads, job)
         ]
 
-    def _direction(self, pixels: Pixels, quads: list[Quad], job: Job) -> int:
-        """Counter-clockwise quarter turns that set the page upright."""
+    def _direction(
+        self, pixels: Pixels, quads: list[Quad], job: Job
+    ) -> tuple[int, list[list[Reading]]]:
+        """Counter-clockwise quarter turns that set the page upright, and any first lines read."""
         long = [quad for quad in quads if sides(quad)[0] > 2 * sides(quad)[1]] or quads
         across = sum(math.dist(q[0], q[1]) for q in long)
         sideways = int(sum(math.dist(q[0], q[3]) for q in long) > 1.2 * across)
-        longest = sorted(long, key=lambda quad: sides(quad)[0])[-8:][::2]
-        scores: dict[int, float] = {}
+        # Most pages are upright, and then the lines that prove it need not be read again.
+        first = self._recogniser.read(
+            pixels, [np.roll(q, -sideways, axis=0) for q in quads[:2]], job
+        )
+        words = [word for line in first for word in line]
+        if _confidence(words) > 0.95 and sum(len(word.text) for word in words) >= 16:
+            return sideways, first
+        scores = []
         for turns in (sideways, sideways + 2):
-            samples = [_beginning(np.roll(quad, -turns, axis=0)) for quad in longest]
-            read = self._recogniser.read(pixels, samples, job)
-            scores[turns] = float(np.mean([_confidence(words) for words in read]))
-            letters = sum(len(word.text) for words in read for word in words)
-            if scores[turns] > 0.97 and letters >= 8:
-                return turns
-        return sideways + 2 * (scores[sideways + 2] > scores[sideways] + 0.08)
+            samples = [_beginning(np.roll(quad, -turns, axis=0)) for quad in long[:8:2]]
+            scores.append(
+                np.mean(list(map(_confidence, self._recogniser.read(pixels, samples, job))))
+            )
+        return sideways + 2 * bool(scores[1] > scores[0] + 0.08), []
 
     def _reread_turned_lines(
         self, pixels: Pixels, quads: list[Quad], readings: list[list[Reading]], job: Job

@@ -73,7 +73,8 @@ def _blocks(rows: list[Row]) -> Iterator[tuple[bool, list[Row]]]:
     for at, row in enumerate(rows):
         # Justified text has wide gaps too, but they do not line up from row to row.
         near = rows[max(at - 2, 0) : at] + rows[at + 1 : at + 3]
-        if len(row) > 1 and not any(_share_a_gap(row, other) for other in near):
+        sentences = all(cell.text[-1] in ".!?;," for cell in row[:-1]) and any(map(is_prose, row))
+        if len(row) > 1 and (sentences or not any(_share_a_gap(row, other) for other in near)):
             rows[at] = _joined(row, 2.5)
     tabular = [len(row) > 1 for row in rows]
     for at in range(1, len(rows) - 1):

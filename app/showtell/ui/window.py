@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
+    QPaintEvent,
     QShortcut,
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
@@ -40,7 +41,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.desk = Desk()
-        self._closed = False
+        self._closed = self._painted = False
         self.setWindowTitle("Showtell")
         self.setMinimumSize(800, 600)
         self.resize(1180, 780)
@@ -67,7 +68,6 @@ class Window(QMainWindow):
         self._connect()
         self.sidebar.chats.refresh()
         self.show_page("chat")
-        QTimer.singleShot(50, self, self._pick_up)
 
     @cached_property
     def chat(self) -> "ChatPage":
@@ -157,6 +157,11 @@ class Window(QMainWindow):
     def toggle_sidebar(self) -> None:
         self._rail.setVisible(self._rail.isHidden())
         self.sidebar.setVisible(self._rail.isHidden())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(50, self, self._pick_up)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if intake.offers_files(event.mimeData()):
