@@ -1,5 +1,7 @@
 """Makes .venv and installs what is missing from it. Standard library only."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import re
@@ -47,7 +49,8 @@ def prepare(for_tests: bool = False) -> None:
     system.provide(for_tests)
     if not _succeeds("-m", "pip", "--version"):
         say("Making .venv")
-        shutil.rmtree(VENV, ignore_errors=True)
+        if not _succeeds("--version"):  # its Python has been removed or upgraded
+            shutil.rmtree(VENV, ignore_errors=True)
         if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
             sys.exit("Python could not make .venv; install its venv module and run this again.")
     engine = re.findall(r"llama-cpp-python==([\d.]+)", recipe.decode())[0]

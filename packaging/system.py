@@ -35,6 +35,8 @@ NEEDS = [
     Need("library", "xcb-cursor", "libxcb-cursor0", "xcb-util-cursor", "xcb-util-cursor"),
     Need("library", "xcb-icccm", "libxcb-icccm4", "xcb-util-wm", "xcb-util-wm"),
     Need("library", "xcb-keysyms", "libxcb-keysyms1", "xcb-util-keysyms", "xcb-util-keysyms"),
+    Need("library", "gssapi_krb5", "libgssapi-krb5-2", "krb5-libs", "krb5"),
+    Need("library", "zstd", "libzstd1", "libzstd", "zstd"),
     Need("library", "xcb-randr", "libxcb-randr0", "libxcb", "libxcb"),
     Need("library", "xcb-shape", "libxcb-shape0", "libxcb", "libxcb"),
     Need("library", "xcb-sync", "libxcb-sync1", "libxcb", "libxcb"),

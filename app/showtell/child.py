@@ -23,8 +23,9 @@ from showtell.jobs import Job
 
 # Work that has not noticed its cancel by then is killed, at the price of a reload.
 CANCEL_GRACE_S = 3.0
-# Threads that spin while they wait take the cores from those with work to do.
-THREADING = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "40000"}
+# numpy's idle threads would spin on the cores that the models need. OpenMP's must keep
+# spinning: a lower GOMP_SPINCOUNT makes encoding a tenth slower.
+THREADING = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class ChildDied(UserError):
@@ -95,6 +96,8 @@ class Child:
                 self._send(process, (number, method, args))
                 while (reply := _receive(process.stdout)) and reply[0] == "event":
                     job.report(reply[1])
+        except Cancelled:  # before anything was sent
+            raise
         except BaseException:
             self.close()  # the rest of this call's replies would be taken for the next call's
             raise

@@ -40,6 +40,9 @@ def write_atomically(path: Path, *parts: bytes | memoryview, durable: bool = Tru
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # the partial file's name would mean nothing to the user
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -161,8 +161,18 @@ def measure(photo, questions, server, app, memories, times, right):
     print(photo.name, {name: round(values[-1], 2) for name, values in times.items()}, flush=True)
 
 
+def full_only(photos, server, app):
+    theirs, ours = [], []
+    for photo in photos:
+        theirs.append(server.ask(photo, DESCRIBE, max_tokens=1)[1])
+        ours.append(app.ask(DESCRIBE, app.unseen(photo), Detail.FULL, max_tokens=8)[1])
+        print(f"{photo.name}: {ours[-1]:.1f} s against {theirs[-1]:.1f} s", flush=True)
+    measuring.verdict("New photo at Full, share of its time", sum(ours) / sum(theirs), at_most=1.05)
+
+
 def main():
-    photos = measuring.arguments(__doc__).samples / "photos"
+    given = measuring.arguments(__doc__, full="only a new photo at Full, on the first four photos")
+    photos = given.samples / "photos"
     questions = defaultdict(list)
     with (photos / "questions.tsv").open(encoding="utf-8") as table:
         for row in csv.DictReader(table, delimiter="\t"):
@@ -176,6 +186,9 @@ def main():
         theirs = measuring.PeakMemory(server.process.pid, every_s=2)
         ours = measuring.PeakMemory(os.getpid(), without={server.process.pid}, every_s=2)
         try:
+            if given.full:
+                full_only([photos / name for name in questions][:4], server, app)
+                return
             for name, rows in questions.items():
                 measure(photos / name, rows, server, app, (theirs, ours), times, right)
         finally:

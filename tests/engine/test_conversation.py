@@ -1,5 +1,6 @@
 import os
 import signal
+import zipfile
 
 import docx
 import pytest
@@ -81,6 +82,15 @@ def test_a_long_file_and_a_full_context_are_both_announced(workshop, tiny_model,
     )
     reply = say(workshop, model, FILLER * 3, chat=chat)
     assert reply.first_remembered_id == reply.parent_id
+
+
+def test_a_file_that_failed_does_not_end_the_chat(workshop, tiny_model, tmp_path):
+    with zipfile.ZipFile(tmp_path / "bad.docx", "w") as archive:
+        archive.writestr("word/document.xml", "<unfinished")
+    model, chat = tiny_model("qwen2"), Chat("")
+    with pytest.raises(UserError, match=r"bad\.docx"):
+        say(workshop, model, "Hi", tmp_path / "bad.docx", chat=chat)
+    assert "was left out" in say(workshop, model, "Never mind", chat=chat).notices[0]
 
 
 def test_a_picture_for_a_blind_model_is_refused_before_anything_is_saved(

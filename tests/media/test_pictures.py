@@ -4,12 +4,13 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, ImageDraw
 
 from showtell.errors import UserError
 from showtell.media import pictures
 from showtell.media.identify import expanded, identify
 from showtell.messages import Kind
+from support import made
 
 STORED_AS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -79,6 +80,14 @@ def test_transparency_gets_the_background_that_shows_the_ink(mode, ink, paper, p
     image.convert(mode).save(path, "PNG")
     flat = pictures.load(path, "name")
     assert (flat.getpixel((15, 15)), flat.getpixel((1, 1))) == ((ink,) * 3, (paper,) * 3)
+
+
+def test_a_dark_caption_stays_visible_beside_a_large_light_shape(path):
+    image = Image.new("RGBA", (400, 300))
+    image.paste("white", (100, 20, 300, 200))
+    ImageDraw.Draw(image).text((10, 220), "Dark words on nothing\nat all", "black", made.font(30))
+    image.save(path, "PNG")
+    assert pictures.load(path, "name", longest=64).getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_an_animation_says_so_and_a_tiff_has_pages(upright, path):

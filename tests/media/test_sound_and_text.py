@@ -1,7 +1,10 @@
 import av
+import docx
 import numpy as np
 import pytest
 import soundfile
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 from showtell.errors import UserError
 from showtell.jobs import Job
@@ -93,3 +96,23 @@ def test_text_as_editors_save_it(encoding, start, tmp_path):
     (tmp_path / "a").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert identify(tmp_path / "a").kind is Kind.TEXT
     assert texts.load(tmp_path / "a", "a", Kind.TEXT) == text
+
+
+def test_a_word_file_gives_its_tracked_boxed_and_nested_text(tmp_path):
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "Letterhead"
+    document.add_table(1, 2).cell(0, 1).add_table(1, 1).cell(0, 0).text = "nested"
+    runs = (
+        "<w:ins><w:r><w:t>inserted</w:t></w:r></w:ins>"
+        "<w:del><w:r><w:delText>gone</w:delText></w:r></w:del>"
+        "<w:r><w:tab/><w:txbxContent><w:p><w:r><w:t>boxed</w:t></w:r></w:p></w:txbxContent></w:r>"
+    )
+    field = f"<w:sdt {nsdecls('w')}><w:sdtContent><w:p>{runs}</w:p></w:sdtContent></w:sdt>"
+    document.element.body.insert(0, parse_xml(field))
+    document.save(tmp_path / "a")
+    assert texts.load(tmp_path / "a", "a", Kind.DOCX).split() == [
+        "inserted",
+        "boxed",
+        "nested",
+        "Letterhead",
+    ]

@@ -3,6 +3,9 @@ import random
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
+from showtell.jobs import Job
+from showtell.media.identify import identify
+from showtell.messages import Source
 from showtell.ocr import layout
 from showtell.ocr.lines import Line, Placed
 from showtell.ocr.page import Status
@@ -130,9 +133,19 @@ def test_blank_pages_and_plain_pictures_invent_nothing(read, tmp_path):
         assert read(picture)[1].status is Status.BLANK
 
 
-def test_word_boxes_lie_on_their_words_also_on_a_turned_page(read, reader):
-    from showtell.jobs import Job
+def test_one_small_word_on_a_large_page_is_found(read):
+    assert read(made.page(["Page one"], (3300, 4600), 36))[1].text == "Page one"
 
+
+def test_a_glance_tells_print_from_a_photograph(reader, scan, tmp_path):
+    small_print = pages.photographed(scan((PROSE * 3, 60, 60, 470), points=8, height=842, dpi=200))
+    grainy = Image.merge("RGB", [Image.effect_noise((640, 480), 60) for _ in range(3)])
+    for image, holds_writing in ((small_print, True), (grainy, False)):
+        image.save(path := tmp_path / "photo.jpg")
+        assert reader.glance(Source(path, identify(path)), Job()) is holds_writing
+
+
+def test_word_boxes_lie_on_their_words_also_on_a_turned_page(read, reader):
     source, page = read(
         made.page(["Red green yellow purple", "Second line of words"]).rotate(90, expand=True)
     )

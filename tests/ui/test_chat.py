@@ -155,6 +155,17 @@ def test_a_full_context_marks_the_place(small):
     wait(lambda: FORGOTTEN in shown(window), 10)
 
 
+def test_a_files_chip_says_how_much_of_it_fits(small, tmp_path):
+    settings.update(context_tokens=512)
+    window = small("qwen2")
+    (tmp_path / "short.txt").write_text("A few words.")
+    (tmp_path / "long.md").write_text("Many more words. " * 200)
+    for name, words in (("short.txt", "All of it fits"), ("long.md", "% fits")):
+        drop(window, ASK, tmp_path / name)
+        settle(window)
+        assert words in window.chat.composer.chips.chips[-1].status.text()
+
+
 def test_editing_makes_a_branch_and_gives_the_draft_back(small):
     window = small("qwen2")
     ask(window, "first")

@@ -19,11 +19,7 @@ def wayland(monkeypatch, tmp_path):
         "--print-address",
         f"--address=unix:dir={tmp_path.parent}",
     ]
-    environment = {
-        "XDG_DATA_DIRS": str(tmp_path),
-        "PATH": "/usr/bin:/bin",
-    }  # so it starts no real portal
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as daemon:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as daemon:
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", daemon.stdout.readline().strip())
         monkeypatch.setenv("XDG_SESSION_TYPE", "wayland")
         with open_dbus_connection() as bus:

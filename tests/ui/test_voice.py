@@ -99,6 +99,18 @@ def test_a_missing_microphone_is_named_and_the_draft_stays(start, whisper, tiny_
     assert buttons(window.chat.composer, "Speak")
 
 
+def test_a_busy_microphone_is_named(window, monkeypatch):
+    import sounddevice
+
+    def busy(*_, **__):
+        raise sounddevice.PortAudioError("Device unavailable")
+
+    monkeypatch.setattr(sounddevice, "InputStream", busy)
+    press(window.chat.composer, "Speak")
+    settle(window)
+    assert "“default” is busy" in shown(window)
+
+
 def test_a_recording_survives_the_end_of_the_app(window, start, mic, tmp_path):
     recording(window)
     wait(mic.speak(made.speech(tmp_path / "a.wav", FIRST)))

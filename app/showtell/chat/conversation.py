@@ -129,7 +129,7 @@ def _request(
     began_at = next((m.first_remembered_id for m in reversed(messages) if m.model), None)
     sent = [message for message in messages if message.role is Role.USER or message.text]
     first = next((at for at, message in enumerate(sent) if message.id == began_at), 0)
-    turns = tuple(presenter.turn(message) for message in sent)
+    turns = tuple(presenter.turn(message, message is sent[-1]) for message in sent)
     return Request(turns, chat.options, chat.id, first), sent
 
 

@@ -43,15 +43,20 @@ class Presenter:
     job: Job
     notices: list[str] = field(default_factory=list)  # where the model got a stand-in
 
-    def turn(self, message: Message) -> Turn:
+    def turn(self, message: Message, is_newest: bool) -> Turn:
         parts: list[Part] = []
         for attachment in message.attachments:
-            parts += self._parts(self.workshop.store.files.source(attachment), message)
+            try:
+                parts += self._parts(self.workshop.store.files.source(attachment), message)
+            except UserError as error:
+                if is_newest:
+                    raise
+                # One bad file long ago must not end the whole chat.
+                self.notices.append(f"An earlier file was left out: {error}")
         # Pixels and sound first, as the models were trained; the question last.
         parts.sort(key=lambda part: isinstance(part, Excerpt))
-        return Turn(
-            message.role, (*parts, message.text) if message.text or not parts else tuple(parts)
-        )
+        parts += [message.text] if message.text or not parts else []
+        return Turn(message.role, tuple(parts))
 
     def _parts(self, source: Source, message: Message) -> list[Part]:
         file = source.attachment

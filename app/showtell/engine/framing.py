@@ -9,10 +9,12 @@ from PIL import Image
 
 from showtell.engine.request import Resolution
 
-# 196 tokens for the Qwen kind of encoder, and one slice for those that slice.
-QUICK_PIXELS = 448 * 448
-# 4,096 such tokens, llama.cpp's own cap. Uncapped, a photo asks for tens of gigabytes.
-FULL_PIXELS = 2048 * 2048
+# The Qwen kind of encoder makes a token of every 32 x 32 pixels.
+PIXELS = {
+    Resolution.QUICK: 448 * 448,  # also one slice, for the encoders that slice
+    Resolution.AS_IS: 1280 * 1280,  # an A4 page at 130 dpi
+    Resolution.FULL: 2048 * 2048,  # llama.cpp's own cap; uncapped, a photo takes tens of gigabytes
+}
 LANCZOS = Image.Resampling.LANCZOS
 
 
@@ -35,8 +37,7 @@ class Framing:
         return 2048 if resolution is Resolution.QUICK else 8192
 
     def frame(self, image: Image.Image, resolution: Resolution) -> Frames:
-        budget = QUICK_PIXELS if resolution is Resolution.QUICK else FULL_PIXELS
-        scale = math.sqrt(budget / (image.width * image.height))
+        scale = math.sqrt(PIXELS[resolution] / (image.width * image.height))
         if scale < 1:
             size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
             image = image.resize(size, LANCZOS)

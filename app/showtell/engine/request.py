@@ -24,7 +24,7 @@ class Tuning:
 
 class Resolution(StrEnum):
     QUICK = "quick"
-    AS_IS = "as-is"  # Full, but never enlarged
+    AS_IS = "as-is"  # sharp enough for print, and never enlarged
     FULL = "full"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageChops, ImageCms, ImageFilter, ImageOps, UnidentifiedImageError
 
 from showtell.errors import UserError
 from showtell.media import limits
@@ -57,9 +57,12 @@ def load(path: Path, name: str, page: int = 0, longest: int | None = None) -> Im
         source.load()
         ImageOps.exif_transpose(source, in_place=True)
         image = _to_eight_bits(source)
+        # Chosen before shrinking, so that a preview gets the same one as the model.
+        background = _background(image) if image.mode == "RGBA" else None
         if longest:
             image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
-        return _flatten(_to_srgb(image, source.info.get("icc_profile")))
+        image = _to_srgb(image, source.info.get("icc_profile"))
+        return _flatten(image, background) if background else image
 
 
 @contextlib.contextmanager
@@ -107,13 +110,18 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return image.convert(mode)
 
 
-def _flatten(image: Image.Image) -> Image.Image:
-    """Light ink goes on black, any other on white."""
-    if image.mode != "RGBA":
-        return image
-    alpha = image.getchannel("A")
-    ink = ImageStat.Stat(image.convert("L"), alpha.point(lambda a: 255 * (a >= 32)))
-    light = ink.count[0] > 0 and ink.mean[0] > 170
-    flat = Image.new("RGB", image.size, "black" if light else "white")
-    flat.paste(image, mask=alpha)
+def _background(image: Image.Image) -> str:
+    """The one against which less would vanish, of what borders on the transparency."""
+    scale = min(1, 1024 / max(image.size))
+    size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+    small = image.resize(size, Image.Resampling.NEAREST)
+    solid = small.getchannel("A").point(lambda alpha: 255 * (alpha >= 32))
+    border = ImageChops.subtract(solid, solid.filter(ImageFilter.MinFilter(3)))
+    shades = small.convert("L").histogram(border if border.getbbox() else solid)
+    return "black" if sum(shades[190:]) > sum(shades[:100]) else "white"
+
+
+def _flatten(image: Image.Image, background: str) -> Image.Image:
+    flat = Image.new("RGB", image.size, background)
+    flat.paste(image, mask=image)
     return flat

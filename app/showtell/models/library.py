@@ -160,7 +160,7 @@ def _from_manifest(path: Path) -> Model | None:
         stored = json.loads(path.read_bytes())
         weights = path.parent / stored["model"]
         projector = path.parent / stored["projector"] if stored["projector"] else None
-        rest = (stored["sees"], stored["hears"], stored["whisper"], stored["repository"])
+        rest = (stored["sees"], stored["hears"], stored["whisper"], stored.get("repository", ""))
         model = Model(path.parent.name, stored["name"], weights, projector, *rest)
     except (OSError, ValueError, KeyError, TypeError):
         return None

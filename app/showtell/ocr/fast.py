@@ -68,9 +68,10 @@ class FastReader:
                     missed.append(_placed(Reading("", 0, 1, 0), quad, flatten, size).box)
             if _confidence(words) >= KEEP:
                 lines += split_at_gaps([_placed(word, quad, flatten, size) for word in words])
-        if not any(character.isalnum() for line in lines for character in line.text):
-            lines = []  # a dot or a stroke in a picture is no text
-        return Scan(lines, 90 * quarter_turns, doubtful / total if total else 0, tuple(missed))
+        unread = doubtful / total if total else 0
+        if not any(_is_writing(word) for line in lines for word in line.words):
+            return Scan([], 0, unread)
+        return Scan(lines, 90 * quarter_turns, unread, tuple(missed))
 
     def read_boxes(self, image: Image.Image, boxes: list[Box], turn: int, job: Job) -> list[str]:
         """The line in each box, or "" where the network is unsure of it."""
@@ -130,6 +131,12 @@ def with_contrast(pixels: Pixels) -> Pixels:
 def _confidence(words: list[Reading]) -> float:
     letters = sum(len(word.text) for word in words)
     return sum(word.confidence * len(word.text) for word in words) / max(letters, 1)
+
+
+def _is_writing(word: Placed) -> bool:
+    """As against a shape in a picture that looks like a letter."""
+    letters = sum(map(str.isalnum, word.text))
+    return letters > 0 and word.confidence > {1: 0.97, 2: SURE}.get(letters, KEEP)
 
 
 def _covered(quad: Quad, known: list[Box]) -> bool:

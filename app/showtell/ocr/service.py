@@ -38,9 +38,6 @@ class PageReader:
     def _fast(self) -> FastReader:
         return FastReader()
 
-    def load(self, job: Job) -> None:
-        _ = self._fast
-
     def page(self, source: Source, index: int, job: Job) -> Page:
         image = self._image(source, index)
         if source.attachment.kind is not Kind.PDF:
@@ -77,11 +74,17 @@ class PageReader:
         """Whether a picture holds writing that a model would miss at Quick detail."""
         image = pictures.load(source.path, source.attachment.name, longest=1024)
         pixels = with_contrast(np.asarray(image))
-        # Scans and screenshots are mostly flat colour, and their print may be too small to detect.
         grey = np.asarray(image.convert("L"), np.int16)
-        if (np.abs(np.diff(grey, axis=1)) <= 1).mean() > 0.8 or image.width < 2:
+        steps = np.abs(np.diff(grey, axis=1, prepend=0))
+        # Scans and screenshots are mostly flat colour, and their print may be too small to detect.
+        if (steps <= 1).mean() > 0.8:
             return True
-        scale = min(1, (GLANCE_PIXELS / (image.width * image.height)) ** 0.5)
+        # A photo of paper, or a screenshot with a photo in it, is worth a closer look.
+        paper = (grey > 110) & (np.ptp(pixels, axis=2) < 45)
+        pixel_budget = (
+            grey.size if paper.mean() > 0.4 or (steps == 0).mean() > 0.35 else GLANCE_PIXELS
+        )
+        scale = min(1, (pixel_budget / grey.size) ** 0.5)
         lines = [sides(quad) for quad in self._fast.detector.look(pixels, scale, job)]
         return sum(length / height for length, height in lines if length > 2.5 * height) > 25
 

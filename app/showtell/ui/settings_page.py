@@ -4,13 +4,14 @@ import contextlib
 import functools
 from collections.abc import Callable, Mapping
 
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QScrollArea, QWidget
 
 from showtell import paths, settings
 from showtell.engine import cache
 from showtell.errors import UserError
 from showtell.jobs import Event, Job, Notice
+from showtell.models import library
 from showtell.ui import theme
 from showtell.ui.banner import Banner
 from showtell.ui.desk import Desk
@@ -32,12 +33,17 @@ CACHE_SIZES = {0: "Keep nothing", 500: "500 MB", 2000: "2 GB", 10_000: "10 GB"}
 IDLE_TIMES = {2: "2 minutes", 10: "10 minutes", 60: "An hour", 0: "Never"}
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the page must not change a setting
+
+
 def _choice(
     name: str,
     options: Mapping[str, str] | Mapping[int, str],
     then: Callable[[], object] | None = None,
 ) -> QComboBox:
-    box, value = QComboBox(), getattr(settings.load(), name)
+    box, value = _Choice(), getattr(settings.load(), name)
     for option, title in (
         {value: str(value), **options}.items() if value not in options else options.items()
     ):
@@ -66,11 +72,14 @@ def _group(title: str, *lines: QWidget) -> QFrame:
 
 class SettingsPage(QScrollArea):
     def __init__(self, desk: Desk) -> None:
-        from showtell.voice.devices import microphones
-
         super().__init__()
         self._desk = desk
         self._test: Job | None = None
+
+    def _fill(self) -> None:
+        from showtell.voice.devices import microphones
+
+        listeners = {model.id: model.name for model in library.installed() if model.hears}
         devices = {"": "The system's own"}
         with contextlib.suppress(UserError):  # the test says what is missing
             devices |= {name: name for name in microphones()}
@@ -119,6 +128,7 @@ class SettingsPage(QScrollArea):
                 _line("Microphone", _choice("microphone", devices)),
                 frame(row(self.level, self.test_button, spacing=16)),
                 self.banner,
+                _line("Speech model", _choice("speech_model", {"": "Automatic"} | listeners)),
                 _line("Language", _choice("language", {"": "Detect it"} | NAMES)),
                 _line("Names and terms", terms, "Words to favour when they sound alike."),
                 silence,
@@ -142,7 +152,10 @@ class SettingsPage(QScrollArea):
         scrolling(reading_column(layout, 24, 24), self)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._show_cache()
+        """Filled anew each time, since models and microphones come and go."""
+        if not event.spontaneous():
+            self._fill()
+            self._show_cache()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._test:

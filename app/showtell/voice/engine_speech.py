@@ -10,7 +10,7 @@ import soundfile
 
 from showtell.engine import metadata
 from showtell.engine.client import EngineClient
-from showtell.engine.request import Request, Sound, Turn
+from showtell.engine.request import Part, Request, Sound, Turn
 from showtell.jobs import Event, Job, Notice, Words
 from showtell.media.sound import RATE
 from showtell.messages import ChatOptions, Ending, Role
@@ -18,13 +18,11 @@ from showtell.models.library import Model
 from showtell.voice import languages
 from showtell.voice.speech import Hints, Segment, Stretch
 
-# By projector type. Qwen3-ASR takes the sound alone, and terms as its system prompt.
-INSTRUCTIONS = {
-    "qwen3a": "",
-    "glma": "Please transcribe this audio into text",
-    "musicflamingo": "Transcribe the input speech.",
-}
 GENERAL = "Transcribe the speech in this recording word for word. Write nothing else."
+MERALION = (
+    "Instruction: Please transcribe this speech. \n"
+    "Follow the text instruction based on the following audio: "
+)
 _QWEN_HEADER = re.compile(r"\s*language (\w+)\s*(?:<asr_text>)?")
 _ANNOUNCED = re.compile(r"""(?is)\s*the [a-z ]+ of (?:the|this) audio is:? *["'](.*)["']\.?\s*""")
 
@@ -39,17 +37,28 @@ def without_markup(reply: str) -> tuple[str, str]:
 
 
 def request_for(projector_type: str, sound: Sound, hints: Hints, seconds: float) -> Request:
-    instruction = INSTRUCTIONS.get(projector_type, GENERAL)
     language = languages.NAMES.get(hints.language)
     system = begun = ""
-    if projector_type == "qwen3a":
-        system, begun = hints.terms, f"language {language}<asr_text>" if language else ""
-    elif instruction is GENERAL:
-        instruction += f" The speech is in {language}." if language else ""
-        instruction += f" It may hold these terms: {hints.terms}" if hints.terms else ""
+    parts: tuple[Part, ...] = (sound,)
+    match projector_type:
+        case "qwen3a":
+            system, begun = hints.terms, f"language {language}<asr_text>" if language else ""
+        case "voxtral":  # asked in words, it answers the speech instead
+            begun = f"lang:{hints.language}[TRANSCRIBE]" if language else "[TRANSCRIBE]"
+        case "glma":
+            parts = (sound, "Please transcribe this audio into text")
+        case "musicflamingo":
+            parts = (sound, "Transcribe the input speech.")
+        case "meralion":
+            parts = (MERALION, sound)
+        case lfm if lfm.startswith("lfm"):
+            system = f"Perform ASR in {language}." if language else "Perform ASR."
+        case _:
+            spoken = f" The speech is in {language}." if language else ""
+            terms = f" It may hold these terms: {hints.terms}" if hints.terms else ""
+            parts = (sound, GENERAL + spoken + terms)
     options = ChatOptions(system, temperature=0, max_tokens=32 + round(16 * seconds))
-    turn = Turn(Role.USER, (sound, instruction) if instruction else (sound,))
-    return Request((turn,), options, reply_start=begun)
+    return Request((Turn(Role.USER, parts),), options, reply_start=begun)
 
 
 @dataclass

@@ -96,6 +96,7 @@ class ChatPage(QWidget):
 
     def escape(self) -> None:
         if self.voice.is_busy:
+            self._send_when_ready = False
             self.voice.discard()
         elif self.chat.id in self.replies.running:
             self.replies.stop(self.chat.id)

@@ -56,17 +56,14 @@ class ReadAhead(QObject):
                 self._banner.fail(news)
         else:
             for chip in chips:
-                if chip.source and news:
-                    chip.say(news.stage, news)
-                elif chip.source:
-                    chip.say(
-                        describe(chip.source.attachment) + self._fit_of(chip.source.attachment)
-                    )
+                if chip.source:
+                    file = chip.source.attachment
+                    chip.say(self._fit_of(file) + (news.stage if news else describe(file)), news)
 
     def _fit_of(self, file: Attachment) -> str:
         length = len(self._desk.store.files.words(file.sha256) or "")
         if self._fitted is None or not length:
             return ""
         if self._fitted.excerpt_share < 1 and length > self._fitted.excerpt_length:
-            return f" · {share_words(self._fitted.excerpt_length / length)} fits"
-        return "" if file.kind in (Kind.PICTURE, Kind.SOUND) else " · all of it fits"
+            return f"{share_words(self._fitted.excerpt_length / length)} fits · "
+        return "" if file.kind in (Kind.PICTURE, Kind.SOUND) else "All of it fits · "

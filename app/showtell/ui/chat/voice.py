@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -11,7 +10,6 @@ from PySide6.QtWidgets import QMenu
 
 from showtell import paths, settings
 from showtell.errors import UserError
-from showtell.jobs import Event, Job, Notice
 from showtell.models.library import DEFAULT_SPEECH_MODEL
 from showtell.ui.banner import Banner
 from showtell.ui.chat.composer import Composer
@@ -23,6 +21,7 @@ from showtell.ui.widgets import add_action
 from showtell.wording import clock
 
 if TYPE_CHECKING:
+    from showtell.ui.chat.recording import Recording
     from showtell.voice.microphone import Take
 
 SHORTEST_S = 0.3
@@ -38,10 +37,9 @@ class Voice(QObject):
         self._offer.ready.connect(
             lambda: banner.tell("Showtell can hear now.", ("Speak", self.start))
         )
-        self._take: Take | None = None
+        self._recording: Recording | None = None
+        self._as_voice = False
         self._text = DictatedText(composer.editor)
-        self._jobs: list[Job] = []
-        self._noticed = False
         composer.microphone.clicked.connect(self.start)
         composer.finish.clicked.connect(self.stop)
         composer.discard.clicked.connect(self.discard)
@@ -49,100 +47,44 @@ class Voice(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return self._take is not None
+        return self._recording is not None
 
     @property
     def is_recording(self) -> bool:
-        return self._take is not None and not self._take.stopped
+        return self._recording is not None and not self._recording.take.stopped
 
     def start(self) -> None:
         if self.is_busy:
             return
-        chosen, model, speech_model = (
-            settings.load(),
-            self._desk.chat_model(),
-            self._desk.speech_model(),
-        )
-        as_voice = bool(model and model.hears and chosen.send_voice)
-        if not as_voice and speech_model is None:
+        model = self._desk.chat_model()
+        self._as_voice = bool(model and model.hears and settings.load().send_voice)
+        speech_model = None if self._as_voice else self._desk.speech_model()
+        if not self._as_voice and speech_model is None:
             self._offer.make("To turn your speech into words")
             return
 
-        from showtell.voice import dictation, microphone
-        from showtell.voice.speech import Hints
+        from showtell.ui.chat.recording import Recording
 
-        take = self._take = microphone.Take()
-        self._text, self._noticed = DictatedText(self._composer.editor), False
+        recording = self._recording = Recording(self, self._desk, speech_model)
+        self._text = DictatedText(self._composer.editor)
+        recording.moved.connect(self._show_level)
+        recording.dictated.connect(self._text.put)
+        recording.noticed.connect(self._banner.warn)
+        recording.failed.connect(self._banner.fail)
+        recording.stopped.connect(lambda: self._composer.set_recording(False))
+        recording.finished.connect(self._finish)
         self._banner.hide()
         self._composer.set_recording(True)
-        # With no model, it only listens for silence.
-        hints, transcriber = Hints(chosen.language, chosen.terms), self._desk.workshop.transcriber
-        listening = dictation.Dictation(transcriber, None if as_voice else speech_model, hints)
-
-        def record(job: Job) -> None:
-            try:
-                microphone.record(take, chosen.microphone, listening.feed, job)
-            finally:
-                listening.end()
-
-        def happened(event: Event) -> None:
-            if self._take is not take:
-                return
-            if isinstance(event, microphone.Level):
-                self._composer.level.add_level(event.loudness)
-                self._composer.timer.setText(clock(event.seconds))
-            elif isinstance(event, dictation.Dictated):
-                self._text.put(event.text, event.settled)
-            elif isinstance(event, dictation.FellSilent) and chosen.stop_on_silence:
-                self.stop()
-            elif isinstance(event, Notice):
-                self._tell(event.text)
-
-        def then(step: Callable[[], None]) -> None:
-            """Once the recorder has let go of the file."""
-            self._desk.worker.run(
-                "microphone", self, lambda _: None, lambda _: step() if self._take is take else None
-            )
-
-        def failed(error: Exception) -> None:
-            if self._take is take:
-                self._noticed = True
-                self._banner.fail(error)
-                self.stop()
-                then(lambda: self._finish(keep=True))
-
-        def heard(words: str) -> None:
-            if self._take is take and not as_voice and not words and not self._noticed:
-                self._banner.tell("No speech heard. Try again, a little closer to the microphone.")
-            then(lambda: self._finish(keep=as_voice))
-
-        worker = self._desk.worker
-        self._jobs = [
-            worker.run(
-                "microphone",
-                self,
-                record,
-                None,
-                failed,
-                happened,
-                lambda: self.stop() if self._take is take else None,
-            ),
-            worker.run("dictation", self, listening.run, heard, failed, happened),
-        ]
+        self._composer.microphone.setEnabled(False)
 
     def stop(self) -> None:
-        if self._take and not self._take.stopped:
-            self._take.stopped = True
-            self._composer.set_recording(False)
-            self._composer.microphone.setEnabled(False)
+        if self._recording:
+            self._recording.stop()
 
     def discard(self) -> None:
-        if take := self._take:
-            self.stop()
-            for job in self._jobs:
-                job.cancel()
+        if self._recording:
+            self._recording.discard()
             self._text.withdraw(settled_too=True)
-            self._desk.worker.run("microphone", self, lambda _: take.discard())
             self._release()
 
     def recover(self) -> None:
@@ -158,24 +100,29 @@ class Voice(QObject):
                 self._attach(take)
 
     def close(self) -> None:
-        if self._take:
-            self._take.release()
+        if self._recording:
+            self._recording.take.release()
 
-    def _tell(self, text: str) -> None:
-        self._noticed = True
-        self._banner.warn(text)
+    def _show_level(self, loudness: float, seconds: float) -> None:
+        self._composer.level.add_level(loudness)
+        self._composer.timer.setText(clock(seconds))
 
-    def _finish(self, keep: bool) -> None:
-        assert self._take
+    def _finish(self) -> None:
+        recording = self._recording
+        assert recording
         self._text.withdraw(settled_too=False)
-        if keep:
-            self._attach(self._take)
+        if self._as_voice or recording.has_failed:
+            self._attach(recording.take)
         else:
-            self._take.discard()
+            recording.take.discard()
+            if not recording.has_words and not recording.has_warned:
+                self._banner.tell("No speech heard. Try again, a little closer to the microphone.")
         self._release()
 
     def _release(self) -> None:
-        self._take = None
+        if self._recording:
+            self._recording.deleteLater()
+        self._recording = None
         self._composer.microphone.setEnabled(True)
         self.settled.emit()
 

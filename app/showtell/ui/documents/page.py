@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
@@ -13,43 +13,18 @@ from showtell.jobs import Job
 from showtell.messages import Kind, Source
 from showtell.models import library
 from showtell.store.documents import Document, State
-from showtell.ui import icons, intake
+from showtell.ui import intake
 from showtell.ui.banner import Banner
 from showtell.ui.cards import Choice, invitation
 from showtell.ui.desk import Desk
 from showtell.ui.documents.document_view import DocumentView
+from showtell.ui.documents.listing import DocumentList
 from showtell.ui.documents.queue import Queue
 from showtell.ui.models.offer import DownloadOffer
-from showtell.ui.previews import KIND_ICONS
-from showtell.ui.sidebar import SideList, day_name
 from showtell.ui.widgets import STRETCH, Button, Elided, Meter, add_action, column, row
 
-STATE_ICONS = {State.WAITING: "hourglass", State.LOCKED: "lock", State.FAILED: "warning"}
 MOST_REFUSALS_SHOWN = 4
-
-
-class DocumentList(SideList):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__("Documents")
-        self._desk = desk
-        self.chosen = ""
-
-    def refresh(self) -> None:
-        place = self.verticalScrollBar().value()
-        self.clear()
-        heading, icon = "", functools.cache(icons.icon)
-        for document in self._desk.store.documents.all():
-            file = document.attachment
-            if self.search.casefold() in file.name.casefold():
-                if heading != (heading := day_name(document.created)):
-                    self.add_heading(heading)
-                item = self.add_entry(file.name, document.id)
-                item.setIcon(icon(STATE_ICONS.get(document.state, KIND_ICONS[file.kind])))
-                self.addItem(item)
-        if not self.count():
-            self.add_heading("Nothing found" if self.search else "Your documents will appear here")
-        self.select(self.chosen)
-        self.verticalScrollBar().setValue(place)
+CATCH_UP_MS = 300  # a folder of a thousand files must not redraw the list for each
 
 
 class DocumentsPage(QWidget):
@@ -90,6 +65,9 @@ class DocumentsPage(QWidget):
                 grow=self._body,
             )
         )
+        self._catching_up = QTimer(self, singleShot=True)
+        self._catching_up.timeout.connect(self.list.refresh)
+        self._catching_up.timeout.connect(self.queue.advance)
         self.list.opened.connect(self.open)
         self.queue.changed.connect(self._on_changed)
         self.queue.progressed.connect(self._show_batch)
@@ -200,10 +178,10 @@ class DocumentsPage(QWidget):
 
     def _add(self, document: Document, show: bool = True) -> None:
         self._desk.store.documents.add(document)
-        self.list.refresh()
         if show:
             self.open(document.id)
-        self.queue.advance()
+        if show or not self._catching_up.isActive():
+            self._catching_up.start(0 if show else CATCH_UP_MS)
 
     def _remove(self) -> None:
         assert self.view

@@ -173,7 +173,8 @@ class PageView(QWidget):
             self._boxes(start, end) if end > start else [],
             [b for m in marks for b in self._boxes(m.start, m.end)],
         )
-        if mark := next((m for m in marks if m.start <= start and end <= m.end), None):
+        mark = next((m for m in marks if m.start <= start and end <= m.end), None)
+        if mark and (end or self.sheet.hasFocus()):
             self._offer(mark)
         else:
             self.hint.hide()
