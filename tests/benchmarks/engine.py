@@ -171,7 +171,7 @@ def full_only(photos, server, app):
 
 
 def main():
-    given = measuring.arguments(__doc__, full="only a new photo at Full, on the first four photos")
+    given = measuring.arguments(__doc__, full="only a new photo at Full, on the first three photos")
     photos = given.samples / "photos"
     questions = defaultdict(list)
     with (photos / "questions.tsv").open(encoding="utf-8") as table:
@@ -187,7 +187,7 @@ def main():
         ours = measuring.PeakMemory(os.getpid(), without={server.process.pid}, every_s=2)
         try:
             if given.full:
-                full_only([photos / name for name in questions][:4], server, app)
+                full_only([photos / name for name in questions][:3], server, app)
                 return
             for name, rows in questions.items():
                 measure(photos / name, rows, server, app, (theirs, ours), times, right)

@@ -23,7 +23,8 @@ PDF_DPI = 220
 PDF_LONGEST = 5000
 PICTURE_PIXELS = 30_000_000
 DOUBTED = 0.75
-GLANCE_PIXELS = 200_000
+GLANCE_SIDE = 1024  # enough to notice 8 pt print in a photo of a whole page
+GLANCE_LENGTH = 25  # in line heights: about a sentence
 UNREADABLE = (
     "Part of it is in a script, a hand or a blur that the fast reader cannot read; "
     "try the model reader."
@@ -72,21 +73,16 @@ class PageReader:
 
     def glance(self, source: Source, job: Job) -> bool:
         """Whether a picture holds writing that a model would miss at Quick detail."""
-        image = pictures.load(source.path, source.attachment.name, longest=1024)
-        pixels = with_contrast(np.asarray(image))
-        grey = np.asarray(image.convert("L"), np.int16)
-        steps = np.abs(np.diff(grey, axis=1, prepend=0))
+        image = pictures.load(source.path, source.attachment.name, longest=GLANCE_SIDE)
+        steps = np.diff(np.asarray(image.convert("L"), np.int16), axis=1, prepend=0)
         # Scans and screenshots are mostly flat colour, and their print may be too small to detect.
-        if (steps <= 1).mean() > 0.8:
+        if (np.abs(steps) <= 1).mean() > 0.8:
             return True
-        # A photo of paper, or a screenshot with a photo in it, is worth a closer look.
-        paper = (grey > 110) & (np.ptp(pixels, axis=2) < 45)
-        pixel_budget = (
-            grey.size if paper.mean() > 0.4 or (steps == 0).mean() > 0.35 else GLANCE_PIXELS
+        lines = map(sides, self._fast.detector.look(with_contrast(np.asarray(image)), 1, job))
+        return (
+            sum(length / height for length, height in lines if length > 2.5 * height)
+            > GLANCE_LENGTH
         )
-        scale = min(1, (pixel_budget / grey.size) ** 0.5)
-        lines = [sides(quad) for quad in self._fast.detector.look(pixels, scale, job)]
-        return sum(length / height for length, height in lines if length > 2.5 * height) > 25
 
     def _matches_pixels(self, lines: list[Line], turn: int, image: Image.Image, job: Job) -> bool:
         """A faulty font map can give letters that are valid, but not the ones on the page."""
