@@ -10,6 +10,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
+from showtell.core import heap
 from showtell.core.jobs import Job
 from showtell.ocr.fast import FastReader
 from showtell.ui import theme
@@ -19,6 +20,7 @@ from showtell.ui.shell.window import Window
 from support.driving import pause, wait
 
 DRAG_S = 2  # from the key to the release
+RUNS = 3
 
 
 def copy(window, path):
@@ -39,6 +41,16 @@ def copy(window, path):
     return time.perf_counter() - started
 
 
+def read_alone(reader, path):
+    """Time the reader at its best: right after the same picture, with its memory at hand."""
+    image = Image.open(path).convert("RGB")
+    heap.reuse()
+    reader.scan(image, Job())
+    started = time.perf_counter()
+    reader.scan(image, Job())
+    return time.perf_counter() - started
+
+
 def main():
     paths = sorted((measuring.arguments(__doc__).samples / "ocr").glob("screen_*.png"))
     _app, reader = QApplication([]), FastReader()
@@ -46,13 +58,12 @@ def main():
         theme.apply()
         window, ratios = Window(), {"warm": [], "after a rest": []}
         window.resident._quit_if_done = lambda: None
-        reader.scan(Image.open(paths[0]).convert("RGB"), Job())
         for path in paths:
-            image, started = Image.open(path).convert("RGB"), time.perf_counter()
-            reader.scan(image, Job())
-            own_s = time.perf_counter() - started
-            window.context.services.engines.unload_idle(0)
-            cold_s, warm_s = copy(window, path), copy(window, path)
+            runs = []
+            for _ in range(RUNS):
+                window.context.services.engines.unload_idle(0)
+                runs.append((read_alone(reader, path), copy(window, path), copy(window, path)))
+            own_s, cold_s, warm_s = map(statistics.median, zip(*runs, strict=True))
             ratios["after a rest"].append(cold_s / own_s)
             ratios["warm"].append(warm_s / own_s)
             print(

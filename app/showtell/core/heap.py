@@ -1,11 +1,11 @@
-"""Gives the C heap's free memory back to the system. Only glibc needs asking."""
+"""Decides when the C heap takes memory from the system and gives it back. It tunes only glibc."""
 
 import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -15,13 +15,20 @@ def trim() -> None:
 
 
 def reuse() -> None:
-    """Tune the heap for networks that run with no arena. Call `trim` after each page.
+    """Keep freed memory, so that a network with no arena does not fault in each tensor anew.
 
-    Their aligned blocks splinter it, and it would grow by 20 MB a page.
+    Call `trim` after each page: aligned blocks splinter the heap, which would grow by 20 MB a page.
     """
     if _LIBC:
-        _LIBC.mallopt(_M_MMAP_THRESHOLD, 8 << 20)  # the largest stay out of it
-        _LIBC.mallopt(_M_TRIM_THRESHOLD, 1 << 30)  # and the rest is reused within a page
+        _LIBC.mallopt(_M_MMAP_MAX, 0)
+        _LIBC.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def prefault(megabytes: int) -> None:
+    """Take memory from the system now, for work that the user will wait for. `trim` undoes it."""
+    if _LIBC:
+        reuse()
+        _ = b"\1" * (megabytes << 20)
 
 
 @contextmanager

@@ -34,6 +34,7 @@ MARK_BELOW_CONFIDENCE = 0.75
 MOST_HIDDEN_ERRORS = 0.03  # the share of wrong words at which a scan's own text is not used
 HAS_TEXT_SIDE = 1024  # enough to notice 8 pt print in a photo of a whole page
 SCREEN_SIDE = 2560  # the longest side at which a video's frame is read
+REGION_MEGABYTES = 160  # what the detector takes for a usual region of the screen
 HAS_TEXT_LENGTH = 25  # in line heights: about a sentence
 UNREADABLE = problem(
     Code.TEXT_UNCERTAIN,
@@ -95,10 +96,11 @@ class PageReader:
         heap.trim()
 
     def warm_up(self, job: Job) -> None:
-        """Load the networks, and run them once, which takes longer than any later time."""
+        """Get ready for `pixels`. The networks' first run takes longer than any later one."""
         if "_fast" not in vars(self):
             with Image.open(paths.bundled("resources/proof-page.png")) as page:
                 self.pixels(page.convert("RGB").crop((0, 0, page.width, page.height // 5)), job)
+        heap.prefault(REGION_MEGABYTES)
 
     def save_region(
         self, source: Source, index: int, box: Box, turn: int, scale: float, path: Path, job: Job
