@@ -1,6 +1,9 @@
 """Choosing a video's frames, against decoding all of it in PyAV, and the memory for a long one."""
 
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
 
 import av
 import measuring
@@ -46,6 +49,30 @@ def repeated(path, times, target):
     return target
 
 
+def choosing_megabytes(path):
+    scenes.find(Source(path, identify(path)), Job())
+    # Not getrusage, whose peak is inherited from the parent.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+
+
+def compare_lengths(path):
+    """Compare the memory for 100 minutes with 10: to choose frames, and for a whole question."""
+    choosing, asking = [], []
+    for times in (1, 10):
+        with measuring.fresh_home("smolvlm-256m") as home:
+            clip = repeated(path, times, home / "long.mp4")
+            with ProcessPoolExecutor(1, get_context("spawn")) as alone:
+                choosing.append(alone.submit(choosing_megabytes, clip).result())
+            command = ("ask", "--max-tokens=8", "-a", clip, "What is said of the harbour?")
+            seconds, megabytes = measuring.run_showtell(*command)
+        asking.append(megabytes)
+        print(
+            f"{10 * times} min: choosing {choosing[-1]:.0f} MB; ask {megabytes} MB, {seconds:.0f} s"
+        )
+    for name, (short, long) in (("choosing frames", choosing), ("ask", asking)):
+        measuring.verdict(f"Memory for 100 minutes against 10: {name}", long / short, at_most=1.2)
+
+
 def main():
     arguments = measuring.arguments(__doc__, False, scale="also compare 100 minutes with 10")
     path = lecture()
@@ -59,15 +86,7 @@ def main():
     measuring.verdict("Slides doubled", doubled, at_most=0.1)
     measuring.verdict(f"Time ({seconds:.1f} s and {peer_s:.1f} s)", seconds / peer_s, at_most=0.5)
     if arguments.scale:
-        peaks = []
-        for times in (1, 10):
-            with measuring.fresh_home("smolvlm-256m") as home:
-                clip = repeated(path, times, home / "long.mp4")
-                command = ("ask", "--max-tokens=8", "-a", clip, "What is said of the harbour?")
-                seconds, megabytes = measuring.run_showtell(*command)
-            print(f"{10 * times} minutes: {seconds:.0f} s, {megabytes:.0f} MB")
-            peaks.append(megabytes)
-        measuring.verdict("Memory for 100 minutes against 10", peaks[1] / peaks[0], at_most=1.2)
+        compare_lengths(path)
 
 
 if __name__ == "__main__":

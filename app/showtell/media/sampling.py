@@ -5,13 +5,14 @@ A change costs bytes, so the sizes of the packets say where to look before anyth
 
 import bisect
 import itertools
+import os
 from array import array
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -34,11 +35,26 @@ FREE_PACKETS, DECODED_SHARE = 1800, 0.4
 STAGE = phrase("Looking through the video")
 
 
-@dataclass(frozen=True)
 class Sample:
-    seconds: float
-    now: Grey
-    later: Grey
+    """Two small frames of one moment, kept in a file so that memory does not grow with length."""
+
+    def __init__(self, seconds: float, now: Grey, later: Grey, spool: IO[bytes]) -> None:
+        self.seconds, self._spool = seconds, spool
+        self._offset = spool.seek(0, os.SEEK_END)
+        spool.write(now.tobytes() + later.tobytes())
+
+    @property
+    def now(self) -> Grey:
+        return self._frame(0)
+
+    @property
+    def later(self) -> Grey:
+        return self._frame(1)
+
+    def _frame(self, index: int) -> Grey:
+        width, height = SIZE
+        self._spool.seek(self._offset + index * width * height)
+        return np.frombuffer(self._spool.read(width * height), np.uint8).reshape(height, width)
 
 
 @dataclass(frozen=True)
@@ -57,7 +73,8 @@ class _Packets:
         return int(np.diff(self.times.searchsorted([start, end]))[0])
 
 
-def samples(source: Source, job: Job) -> Iterator[Sample]:
+def samples(source: Source, spool: IO[bytes], job: Job) -> Iterator[Sample]:
+    """Yield a video's samples in order. They last while the file `spool` stays open."""
     file = source.attachment
     job.progress(STAGE)
     if video.is_animation(source.path):
@@ -70,7 +87,7 @@ def samples(source: Source, job: Job) -> Iterator[Sample]:
     for moment, now, later in zip(moments, frames, frames, strict=False):
         job.check()
         job.progress(STAGE, moment, file.seconds)
-        yield Sample(moment, now, later)
+        yield Sample(moment, now, later, spool)
 
 
 def _regular(seconds: float) -> list[float]:

@@ -1,5 +1,6 @@
 """Finds where a video's picture changes: its slides, and the frames that best stand for it."""
 
+import tempfile
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,8 +34,13 @@ class Scenes:
 
 
 def find(source: Source, job: Job) -> Scenes:
-    if not (samples := list(sampling.samples(source, job))):
-        raise video.damaged(source.attachment.name)
+    with tempfile.TemporaryFile(prefix="showtell-") as spool:
+        if not (samples := list(sampling.samples(source, spool, job))):
+            raise video.damaged(source.attachment.name)
+        return _of_samples(samples, source.attachment.seconds)
+
+
+def _of_samples(samples: list[Sample], end_s: float) -> Scenes:
     watched = ~_restless(samples)
     is_moving = [_differs(one.now, one.later, watched, _MOVED_BY) for one in samples]
     firsts = [0]  # the index of each scene's first sample
@@ -42,7 +48,7 @@ def find(source: Source, job: Job) -> Scenes:
         has_settled = is_moving[firsts[-1]] and not is_moving[at]
         if has_settled or _differs(samples[firsts[-1]].now, sample.now, watched):
             firsts.append(at)
-    ends = [*(samples[at].seconds for at in firsts[1:]), source.attachment.seconds]
+    ends = [*(samples[at].seconds for at in firsts[1:]), end_s]
     stills = [at for at in firsts if not is_moving[at]]
     scenes = {
         at: end - samples[at].seconds
