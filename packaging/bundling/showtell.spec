@@ -73,13 +73,20 @@ LEFT_OUT = (
     # For other processors.
     *("libportaudio32bit", "libportaudioarm64"),
 )
+QT_TRANSLATIONS = tuple(
+    f"qtbase_{language.name.partition('_')[0]}"
+    for language in (HERE.parents[1] / "resources" / "locale").iterdir()
+)
 
 
 def is_wanted(target):
     path = Path(target)
     # Found again as one another's dependencies, the engine's libraries would be loaded twice.
     is_double = len(path.parts) == 1 and any(file.name == path.name for file in engine_files)
-    return not is_double and not path.name.lower().startswith(LEFT_OUT)
+    is_other_language = path.suffix == ".qm" and not path.stem.startswith(QT_TRANSLATIONS)
+    is_for_c = path.parts[:2] == ("opencc", "clib") and path.parts[2] in ("bin", "include", "lib")
+    is_named = path.name.lower().startswith(LEFT_OUT)
+    return not (is_double or is_other_language or is_for_c or is_named)
 
 
 analysis.binaries = [entry for entry in analysis.binaries if is_wanted(entry[0])]
