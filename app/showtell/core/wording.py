@@ -50,8 +50,8 @@ def format_time_left(seconds: float) -> Phrase:
     return phrase_n("about {count} hour left", "about {count} hours left", round(seconds / 3600))
 
 
-def format_share(share: float) -> str:
-    return f"{max(int(share * 100), 1)}%"
+def format_share(share: float) -> Phrase:
+    return phrase("{percent}%", percent=max(int(share * 100), 1))
 
 
 def natural_key(name: str) -> str:

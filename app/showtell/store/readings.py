@@ -77,11 +77,10 @@ class Readings:
         identity = (reading.id, reading.sha256, reading.model)
         progress = (reading.state, rows.problem_column(reading.problem), reading.position)
         choices = (reading.encoding, reading.ignores_layer, reading.language, reading.translates)
+        values = (*identity, *progress, reading.is_corrected, reading.created, *choices)
+        places = ", ".join("?" * len(values))
         with self._database.writing() as db:
-            db.execute(
-                f"INSERT INTO readings ({READING_COLUMNS}) VALUES ({', '.join('?' * 12)})",
-                (*identity, *progress, reading.is_corrected, reading.created, *choices),
-            )
+            db.execute(f"INSERT INTO readings ({READING_COLUMNS}) VALUES ({places})", values)
 
     def set_state(self, reading_id: str, state: State, problem: Problem = NO_PROBLEM) -> None:
         with self._database.writing() as db:
