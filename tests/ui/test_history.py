@@ -8,9 +8,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QWidget
 
 from showtell.core import settings
-from showtell.core.messages import ChatOptions, Message, Role
+from showtell.core.messages import Chat, ChatOptions, Message, Role
+from showtell.ui.bin import Bin
 from showtell.ui.chat import temporary
 from showtell.ui.shell.palette import Palette
+from showtell.ui.widgets.basic import Button
 from support import PROJECT, made
 from support.driving import ASK, catch_up, drop, pause, press, settle, wait
 from support.history import chat_of, files_holding
@@ -57,6 +59,17 @@ def test_chats_are_pinned_renamed_deleted_and_brought_back_by_keyboard(scripted)
     press(window, "Delete 1 item for good")
     settle(window)
     assert not window.context.store.chats.removed()
+
+
+def test_a_double_click_does_not_empty_the_bin(qtbot):
+    qtbot.addWidget(parent := QWidget())
+    dialog, emptied = Bin(parent, [Chat(title="Letters")]), []
+    dialog.emptied.connect(lambda: emptied.append(True))
+    dialog.show()
+    (button,) = (one for one in dialog.findChildren(Button) if "Empty" in one.text())
+    place = button.geometry().center()
+    QTest.mouseDClick(dialog.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
+    assert ("for good" in button.text(), emptied) == (True, [])
 
 
 def test_a_search_jumps_to_the_hit_even_on_another_branch(scripted):

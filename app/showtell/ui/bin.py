@@ -1,6 +1,6 @@
 """The deleted chats and documents, to bring back or to remove for good."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from showtell.core.messages import Chat
@@ -8,7 +8,7 @@ from showtell.store.documents import Document
 from showtell.ui import icons
 from showtell.ui.translation import tr, tr_n
 from showtell.ui.widgets.basic import STRETCH, Button, column, label, row
-from showtell.ui.widgets.previews import KIND_ICONS
+from showtell.ui.widgets.previews import icon_of
 from showtell.ui.widgets.rows import ASIDE, AsideRow
 from showtell.ui.widgets.screen_fit import FittedDialog
 from showtell.ui.widgets.side_list import format_day
@@ -35,6 +35,7 @@ class Bin(FittedDialog):
         self._explanation = label(look="muted")
         self._restore_button = Button(tr("Bring it back"), self._restore, "arrow-counter-clockwise")
         self._empty_button = Button("", self._press_empty, "trash")
+        self._empty_button.installEventFilter(self)
         buttons = row(
             self._empty_button, STRETCH, self._restore_button, Button(tr("Close"), self.accept)
         )
@@ -44,6 +45,10 @@ class Bin(FittedDialog):
         self.setLayout(layout)
         self.resize(560, 440)
         self._refresh()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Keep a double click from counting as both presses."""
+        return event.type() == QEvent.Type.MouseButtonDblClick
 
     def _refresh(self) -> None:
         self._is_confirming = False
@@ -79,7 +84,7 @@ def _entry(item: Chat | Document) -> QListWidgetItem:
         icon, title, moment = "chat-circle", item.title, item.updated
     else:
         file = item.attachment
-        icon, title, moment = KIND_ICONS[file.kind], file.name, item.reading.created
+        icon, title, moment = icon_of(file), file.name, item.reading.created
     entry = QListWidgetItem(icons.icon(icon), title)
     entry.setData(ASIDE, format_day(moment))
     return entry
