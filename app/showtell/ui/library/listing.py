@@ -66,6 +66,8 @@ _Role = Qt.ItemDataRole
 
 
 def kind_of(file: Attachment) -> Phrase:
+    if file.is_video and file.kind is Kind.SOUND:
+        return phrase("Video")
     by_name = _OFFICE_KINDS.get(PurePath(file.name).suffix.lower()) if file.is_office else None
     return by_name or _KINDS[file.kind]
 
