@@ -109,9 +109,8 @@ class History(QObject):
 
         backups, others = tr("Showtell backup"), tr("All files")
         kinds = f"{backups} (*.zip);;{others} (*)"
-        if chosen := QFileDialog.getOpenFileName(self._window, tr("Restore a backup"), "", kinds)[
-            0
-        ]:
+        chosen = QFileDialog.getOpenFileName(self._window, tr("Restore a backup"), "", kinds)[0]
+        if chosen:
             self._restore(lambda job: backup.restore(self._context.store, Path(chosen), job))
 
     def offer_recovery(self) -> None:

@@ -94,6 +94,10 @@ def format_date(day: datetime.date) -> str:
     return tr("{day} {month} {year}", day=day.day, month=month, year=day.year)
 
 
+def format_speed(factor: float) -> str:
+    return tr("{number}×", number=locale().toString(float(factor), "g", 3))
+
+
 def is_month_first() -> bool:
     """Whether the system writes English dates as in the United States."""
     is_english = _locale.language() == QLocale.Language.English and _locale == QLocale.system()

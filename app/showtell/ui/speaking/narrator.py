@@ -19,7 +19,7 @@ from showtell.ui import saving
 from showtell.ui.context import UiContext
 from showtell.ui.models.offer import DownloadOffer
 from showtell.ui.speaking.readable import Readable
-from showtell.ui.translation import locale, tr, translate
+from showtell.ui.translation import format_speed, tr, translate
 from showtell.ui.widgets.banner import Banner
 from showtell.ui.widgets.basic import Button, Elided, IconLabel, add_action, row
 from showtell.ui.widgets.player import Player
@@ -160,7 +160,7 @@ class Narrator(QFrame):
         chosen = settings.load().voice_percent
         for percent in PERCENTS:
             choose = functools.partial(self._set_speed, percent)
-            add_action(menu, _format_speed(percent), choose, percent == chosen)
+            add_action(menu, format_speed(percent / 100), choose, percent == chosen)
 
     def _set_speed(self, percent: int) -> None:
         settings.update(voice_percent=percent)
@@ -170,7 +170,7 @@ class Narrator(QFrame):
 
     def _show_speed(self) -> None:
         self.speed.set_label(
-            tr("Speed {speed}", speed=_format_speed(settings.load().voice_percent))
+            tr("Speed {speed}", speed=format_speed(settings.load().voice_percent / 100))
         )
 
     def _choose_file(self) -> None:
@@ -179,8 +179,4 @@ class Narrator(QFrame):
         kinds = tr("Sound (*.mp3 *.wav *.flac *.opus)")
         name = f"{safe_stem(readable.name)}.mp3"
         if chosen := saving.choose_file(self, tr("Save as sound"), name, kinds):
-            self.save(readable, Path(chosen))
-
-
-def _format_speed(percent: int) -> str:
-    return tr("{number}×", number=locale().toString(percent / 100, "g", 3))
+            self.save(readable, chosen)

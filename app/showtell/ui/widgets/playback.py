@@ -11,7 +11,7 @@ from showtell.core.messages import Source
 from showtell.core.wording import format_duration
 from showtell.ui.context import UiContext
 from showtell.ui.intake import IncomingFile
-from showtell.ui.translation import locale, tr
+from showtell.ui.translation import format_speed, tr
 from showtell.ui.widgets.basic import STRETCH, Button, add_action, column, frame, row
 from showtell.ui.widgets.player import Player
 from showtell.ui.widgets.video_screen import VideoScreen
@@ -66,11 +66,9 @@ class Playback(QWidget):
     def _fill_speeds(self, menu: QMenu) -> None:
         for speed in SPEEDS:
             choose = functools.partial(self._set_speed, speed)
-            add_action(
-                menu, f"{locale().toString(float(speed))}×", choose, speed == self.player.speed
-            )
+            add_action(menu, format_speed(speed), choose, speed == self.player.speed)
 
     def _set_speed(self, speed: float) -> None:
         self.player.set_speed(speed)
-        self.speed.set_label(f"{locale().toString(float(speed))}×")
+        self.speed.set_label(format_speed(speed))
         self.speed.setAccessibleName(tr("Speed"))
