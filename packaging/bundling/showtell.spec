@@ -60,6 +60,8 @@ analysis = Analysis(
     ],
     # Showtell makes its own HTTP requests for files, so the hub's own transfers need no hf_xet.
     excludes=["tkinter", "readline", "setuptools", "pip", "huggingface_hub.cli", "hf_xet"],
+    # python-docx opens "parts/../templates/…", which needs that folder to exist outside Windows.
+    module_collection_mode={"docx.parts": "pyz+py"},
 )
 LEFT_OUT = (
     # ALSA must be the system's, to find its plugins; the rest, to suit its glibc and its drivers.
