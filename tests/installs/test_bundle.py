@@ -80,10 +80,10 @@ def test_in_a_clean_root(archive, root, screen, user, do_the_main_jobs, tmp_path
         search = ["xdotool", "search", "--onlyvisible", "--name", title]
         return not subprocess.run(search, env=os.environ | {"DISPLAY": screen}).returncode
 
-    def readings():
+    def is_read(name):
         with closing(sqlite3.connect(user / "data" / "showtell.db")) as history:
-            query = "SELECT 1 FROM documents JOIN readings USING (id) WHERE state = 'done'"
-            return history.execute(query).fetchall()
+            query = "SELECT name FROM documents JOIN readings USING (id) WHERE state = 'done'"
+            return (name,) in history.execute(query).fetchall()
 
     subprocess.run(inside("showtell/install"), check=True)
     do_the_main_jobs(lambda *words: subprocess.check_output(inside("showtell", *words), text=True))
@@ -98,7 +98,7 @@ def test_in_a_clean_root(archive, root, screen, user, do_the_main_jobs, tmp_path
     (user / "data" / "settings.json").write_text('{"window_language": "de", "stay_in_tray": true}')
     subprocess.run(["chown", "1000:1000", user / "data" / "settings.json"], check=True)
     with running(inside(f"DISPLAY={screen}", "showtell", "page.pdf")) as window:
-        until(lambda: window.poll() is not None or (shows("Showtell") and readings()))
+        until(lambda: window.poll() is not None or (shows("Showtell") and is_read("page.pdf")))
         assert window.poll() is None
         time.sleep(1)
         ImageGrab.grab(xdisplay=screen).save(tmp_path / "window.png")
