@@ -1,6 +1,8 @@
 """Videos as phones, screen recorders and browsers save them."""
 
+import gc
 import random
+import weakref
 
 import av
 import numpy as np
@@ -66,6 +68,18 @@ def test_any_moment_in_any_order_gives_its_own_frame(suffix, tmp_path):
     with video.opened(path, "a") as opened:
         for at in [199, 0, *(chance.randrange(200) for _ in range(40))]:
             assert opened.at(at / 10 + 0.03).getpixel((5, 5))[1] == pytest.approx(20 + at, abs=2)
+
+
+def test_a_closed_video_frees_its_decoder_without_the_collector(tmp_path):
+    videos.write(path := tmp_path / "clip.mp4", [videos.slide("Quay", [])] * 30)
+    gc.disable()
+    try:
+        with video.opened(path, path.name) as frames:
+            frames.at(1)
+        reader, frames = weakref.ref(frames), None
+        assert reader() is None
+    finally:
+        gc.enable()
 
 
 def test_a_screen_recording_that_writes_only_changes(tmp_path):

@@ -2,8 +2,8 @@
 
 import bisect
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -39,8 +39,8 @@ def opened(path: Path, name: str) -> Iterator[FrameReader]:
             with pictures.open_header(path) as image:
                 yield _Animation(image)
         else:
-            with containers.opened(path) as container:
-                yield _Video(container)
+            with containers.opened(path) as container, closing(_Video(container)) as frames:
+                yield frames
     except (av.FFmpegError, EOFError, OSError) as error:
         raise damaged(name) from error
 
@@ -101,6 +101,10 @@ class _Video:
         self._go_to(self._time(self._shown) - 2 * _EPSILON_S)
         return self._time(self._shown)
 
+    def close(self) -> None:
+        """Free the decoder's frames now. The generator refers to `self`, which makes a cycle."""
+        self._decoded.close()
+
     def _time(self, decoded: av.VideoFrame) -> float:
         return seconds_of(decoded) - self._start_s
 
@@ -124,7 +128,7 @@ class _Video:
             self._shown = next(self._decoded, self._shown)
             self._following = next(self._decoded, None)
 
-    def _decode(self) -> Iterator[av.VideoFrame]:
+    def _decode(self) -> Generator[av.VideoFrame, None, None]:
         """Yield the frames from here, less any that are damaged."""
         with suppress(av.FFmpegError):
             for packet in self._container.demux(self._track):
