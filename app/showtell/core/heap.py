@@ -5,7 +5,8 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_BLOCK_BYTES = 1 << 17
 _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -21,6 +22,7 @@ def reuse() -> None:
     """
     if _LIBC:
         _LIBC.mallopt(_M_MMAP_MAX, 0)
+        _LIBC.mallopt(_M_ARENA_MAX, 1)  # so that its threads reuse the same memory
         _LIBC.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
@@ -28,7 +30,8 @@ def prefault(megabytes: int) -> None:
     """Take memory from the system now, for work that the user will wait for. `trim` undoes it."""
     if _LIBC:
         reuse()
-        _ = b"\1" * (megabytes << 20)
+        # In small blocks, which fill the heap's gaps as later ones will. One would go at its end.
+        _ = [bytearray(_BLOCK_BYTES) for _ in range((megabytes << 20) // _BLOCK_BYTES)]
 
 
 @contextmanager
