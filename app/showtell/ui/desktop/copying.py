@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QGuiApplication, QImage
 
 from showtell.core.jobs import Job
@@ -14,12 +14,22 @@ from showtell.ui.documents.clipboard import mime_data
 from showtell.ui.translation import tr
 from showtell.ui.worker import Lane
 
+# A small region is read sooner than this, and drawing a notice would only slow it.
+WAITING_SHOWN_AFTER_MS = 300
+
 
 class ScreenCopier(QObject):
     def __init__(self, context: UiContext, toast: Toast, keep: Callable[[QImage], object]) -> None:
         """`keep` opens a region in Documents."""
         super().__init__(toast)
         self._context, self._toast, self._keep = context, toast, keep
+        self._waiting = QTimer(self, singleShot=True, interval=WAITING_SHOWN_AFTER_MS)
+        self._waiting.timeout.connect(lambda: toast.tell("text-aa", tr("Reading the text")))
+
+    @property
+    def is_notice_due(self) -> bool:
+        """Whether a region is being read, and no notice says so yet."""
+        return self._waiting.isActive()
 
     def warm_up(self) -> None:
         def work(job: Job) -> None:
@@ -40,6 +50,7 @@ class ScreenCopier(QObject):
             self._toast.hide()
 
         def done(found: tuple[str, str, Problem]) -> None:
+            self._waiting.stop()
             html, text, lack = found
             if text:
                 data = mime_data(html, text)
@@ -52,9 +63,13 @@ class ScreenCopier(QObject):
             else:
                 self._toast.warn(tr("No text was found there."))
 
-        self._context.worker.run(Lane.SCREEN, self, work, done, self._toast.fail)
+        def fail(error: Exception) -> None:
+            self._waiting.stop()
+            self._toast.fail(error)
+
+        self._waiting.start()
+        self._context.worker.run(Lane.SCREEN, self, work, done, fail)
         self._context.worker.run(Lane.SCREEN, self, self._free_memory, failed=lambda _: None)
-        self._toast.tell("text-aa", tr("Reading the text"))
 
     def _free_memory(self, job: Job) -> None:
         from showtell.tasks import read

@@ -136,7 +136,8 @@ class Resident(QObject):
 
     def _is_in_use(self) -> bool:
         windows = [self._window, self.toast, *([self.panel] if "panel" in vars(self) else [])]
-        return any(one.isVisible() for one in windows) or bool(self._window.findChild(Capture))
+        is_capturing = self.copier.is_notice_due or bool(self._window.findChild(Capture))
+        return is_capturing or any(one.isVisible() for one in windows)
 
     def _quit_if_done_soon(self) -> None:
         if not self._is_closed:
