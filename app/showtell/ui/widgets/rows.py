@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from showtell.ui import theme
 from showtell.ui.widgets.basic import utf16_length
@@ -34,6 +34,10 @@ class AsideRow(QStyledItemDelegate):
         if (aside := index.data(ASIDE)) is None:
             return
         inside, middle = option.rect.adjusted(9, 8, -9, -8), Qt.AlignmentFlag.AlignVCenter
+        if index.data(Qt.ItemDataRole.DecorationRole) is not None:
+            icon_room = option.decorationSize.width() + 8
+            beside_icon = inside.adjusted(icon_room, 0, 0, 0)
+            inside = QStyle.visualRect(option.direction, inside, beside_icon)
         line = QRect(inside.topLeft(), QSize(inside.width(), option.fontMetrics.height()))
         painter.save()
         painter.setClipRect(inside)
