@@ -16,13 +16,13 @@ def trim() -> None:
 
 
 def reuse() -> None:
-    """Keep freed memory, so that a network with no arena does not fault in each tensor anew.
+    """Keep freed memory, so that a network does not fault in each of its tensors anew.
 
     Call `trim` after each page: aligned blocks splinter the heap, which would grow by 20 MB a page.
     """
     if _LIBC:
         _LIBC.mallopt(_M_MMAP_MAX, 0)
-        _LIBC.mallopt(_M_ARENA_MAX, 1)  # so that its threads reuse the same memory
+        _LIBC.mallopt(_M_ARENA_MAX, 1)  # so that all threads reuse the same memory
         _LIBC.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 

@@ -64,6 +64,11 @@ class Attachment:
         return bool(self.seconds and self.width)
 
     @property
+    def is_video_recording(self) -> bool:
+        """Whether it is a video that is read as timed lines. An animated picture is a page."""
+        return self.is_video and self.kind is Kind.SOUND
+
+    @property
     def has_sound(self) -> bool:
         return self.kind is Kind.SOUND and not self.is_silent
 

@@ -48,7 +48,7 @@ def stored_text(store: Store, file: Attachment, enough: float = MOST_CHARACTERS)
     """
     if (reading := store.readings.current(file.sha256)) is None:
         return None
-    if file.kind is Kind.SOUND and file.is_video:
+    if file.is_video_recording:
         return FileText("\n".join(_timed_lines(store, reading)), reading.problem)
     if file.kind is Kind.SOUND:
         lines = store.readings.fields(reading.id, "text")

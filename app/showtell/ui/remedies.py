@@ -1,6 +1,6 @@
 """The window's way out of each kind of problem, as a button."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import Protocol, runtime_checkable
 
@@ -129,10 +129,7 @@ def _language_offer(widget: QWidget) -> Offer:
     from showtell.ocr.scripts import languages
 
     def read_again() -> None:
-        page = widget if shiboken6.isValid(widget) else None  # the user may have moved on
-        while page and not isinstance(page, Rereader):
-            page = page.parentWidget()
-        if isinstance(page, Rereader):
+        if page := next((one for one in _ancestors(widget) if isinstance(one, Rereader)), None):
             page.read_again("")
 
     if not (missing := languages.missing()):
@@ -142,18 +139,19 @@ def _language_offer(widget: QWidget) -> Offer:
     return title, lambda: _main_window(widget).download_languages(read_again)
 
 
-def _chooser(widget: QWidget | None) -> EncodingChooser:
-    while not isinstance(widget, EncodingChooser):
-        assert widget
+def _ancestors(widget: QWidget | None) -> Iterator[QWidget]:
+    """Yield a widget and those that hold it, or none if it is gone: the user may have moved on."""
+    while widget and shiboken6.isValid(widget):
+        yield widget
         widget = widget.parentWidget()
-    return widget
 
 
-def _sender(widget: QWidget | None) -> FigureSender:
-    while not isinstance(widget, FigureSender):
-        assert widget
-        widget = widget.parentWidget()
-    return widget
+def _chooser(widget: QWidget) -> EncodingChooser:
+    return next(one for one in _ancestors(widget) if isinstance(one, EncodingChooser))
+
+
+def _sender(widget: QWidget) -> FigureSender:
+    return next(one for one in _ancestors(widget) if isinstance(one, FigureSender))
 
 
 def _main_window(widget: QWidget) -> RemedyWindow:

@@ -66,7 +66,7 @@ _Role = Qt.ItemDataRole
 
 
 def kind_of(file: Attachment) -> Phrase:
-    if file.is_video and file.kind is Kind.SOUND:
+    if file.is_video_recording:
         return phrase("Video")
     by_name = _OFFICE_KINDS.get(PurePath(file.name).suffix.lower()) if file.is_office else None
     return by_name or _KINDS[file.kind]

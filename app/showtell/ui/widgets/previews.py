@@ -42,7 +42,7 @@ _recent: dict[tuple[str, int, float | None], QImage] = {}
 
 
 def icon_of(file: Attachment) -> str:
-    return "video-camera" if file.is_video and file.kind is Kind.SOUND else KIND_ICONS[file.kind]
+    return "video-camera" if file.is_video_recording else KIND_ICONS[file.kind]
 
 
 def page_image(source: Source, index: int, longest: int, job: Job) -> QImage:
