@@ -4,6 +4,9 @@ import subprocess
 
 from environment import PROJECT, program, say
 
+# In the order of collection: by default, the files with a few long tests would come last.
+_WORKERS = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder"]
+
 
 def run_all(pytest_arguments: list[str]) -> int:
     """Every check runs, so that one run shows all that is wrong."""
@@ -12,7 +15,7 @@ def run_all(pytest_arguments: list[str]) -> int:
         ["ruff", "format", "--check", "."],
         ["mypy"],
         ["lint-imports"],
-        ["pytest", "--numprocesses=2", "--dist=loadfile", *pytest_arguments],
+        ["pytest", *_WORKERS, *pytest_arguments],
     ]
     failed = []
     for name, *arguments in checks:

@@ -30,6 +30,21 @@ os.environ["OMP_WAIT_POLICY"] = "passive"
 microphone.isolate()
 
 
+def keep_to_own_cores():
+    """Gives each worker a share of the cores, which the product then takes as its thread count.
+
+    A model's threads wait for each other, so they waste much of a core that another worker uses.
+    """
+    if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
+        number = int(os.environ["PYTEST_XDIST_WORKER"].removeprefix("gw"))
+        workers = int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores[number::workers] or cores)
+
+
+keep_to_own_cores()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has its own data, and must leave no process behind."""
@@ -125,17 +140,26 @@ class Tiny:
 
 
 @pytest.fixture(scope="session")
-def tiny(tmp_path_factory):
+def folder_of_all_workers(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory, folder_of_all_workers):
     """A family's random checkpoint, and its conversion."""
 
     @functools.cache
     def build(family):
         from support import miniature, tiny, tiny_clip, tiny_judges
 
-        modules = (tiny, tiny_clip, tiny_judges, miniature)
-        make = next(getattr(module, family) for module in modules if hasattr(module, family))
         source, target = (tmp_path_factory.mktemp(family) for _ in range(2))
-        reference, tokenizer = make(source)
+        if family == "miniature":
+            reference, tokenizer = miniature.saved(source, folder_of_all_workers)
+        else:
+            modules = (tiny, tiny_clip, tiny_judges)
+            make = next(getattr(module, family) for module in modules if hasattr(module, family))
+            reference, tokenizer = make(source)
         Converter().convert(source, target, family, "F32", Job())
         projector = target / "mmproj.gguf"
         files = ModelFiles(family, target / "model.gguf", projector if projector.exists() else None)

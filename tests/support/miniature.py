@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import torch
+from filelock import FileLock
 from PIL import Image, ImageDraw
 from torch.nn import functional
 
@@ -35,8 +36,7 @@ def kind_of(image):
     return KINDS[nearest] if error < 0.03 else None
 
 
-def trained():
-    model = Chameleon(num_hidden_layers=2, initializer_range=0.05)
+def _train(model):
     chance = random.Random(1)
 
     def jittered(kind):
@@ -51,7 +51,6 @@ def trained():
     _fit(weights, 150, 8e-3, lambda: functional.mse_loss(model.decode(drawn), usual))
     shown = model.encode(varied).reshape(len(KINDS), VARIANTS, -1)
     _fit_language(model, drawn, shown, chance)
-    return model.eval()
 
 
 @torch.no_grad()
@@ -130,7 +129,14 @@ def _fit(weights, steps, rate, loss):
         schedule.step()
 
 
-def miniature(folder):
-    model = trained()
-    model.save(folder)
+def saved(folder, shared):
+    """The model and its tokenizer. Training takes a minute, so its result is left in `shared`."""
+    model = Chameleon(num_hidden_layers=2, initializer_range=0.05)
+    weights = shared / "miniature.pt"
+    with FileLock(shared / "miniature.lock"):
+        if not weights.exists():
+            _train(model)
+            torch.save(model.state_dict(), weights)
+    model.load_state_dict(torch.load(weights))
+    model.eval().save(folder)
     return model, model.words
