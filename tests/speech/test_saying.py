@@ -9,10 +9,11 @@ GERMAN = "Das Wetter ist heute sehr schön und wir gehen am Fluss spazieren."
 
 
 def test_whisper_hears_what_was_written(showtell, english_voice, whisper, tmp_path):
-    text = "The **garden** costs $12.50.\n\n```\nelephant\n```\n\nThank you for listening."
+    # The voice varies by chance, so these are words that sound like no other.
+    text = "The **television** costs $12.50.\n\n```\nelephant\n```\n\nThank you for listening."
     showtell("say", "-", "-o", tmp_path / "said.mp3", stdin=text)
     heard = showtell("transcribe", tmp_path / "said.mp3").stdout.lower()
-    assert all(word in heard for word in ("garden", "12", "50", "listening"))
+    assert all(word in heard for word in ("television", "12", "50", "listening")), heard
     assert not any(word in heard for word in ("elephant", "asterisk", "point"))
 
 
