@@ -23,7 +23,7 @@ from support import upstream
 
 RUNS = 3
 OURS = """
-import sys, time
+import resource, sys, time
 from pathlib import Path
 from showtell.convert.converter import Converter
 from showtell.core.jobs import Job
@@ -33,7 +33,7 @@ converter.convert(Path(sys.argv[1]), Path(sys.argv[2]), "SmolVLM", "Q8_0", Job()
 if sys.argv[3:]:
     started = time.perf_counter()
     converter.check(Job())
-    print(time.perf_counter() - started)
+    print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
@@ -119,8 +119,9 @@ def main():
         target, large = Path(scratch), Path(scratch, "large")
         large.mkdir()
         checked = [sys.executable, "-c", OURS, source, target, "check"]  # also warms the disk cache
-        seconds = float(subprocess.run(checked, capture_output=True, check=True).stdout)
-        print(f"{'Our self-check':28}{seconds:7.1f} s")
+        printed = subprocess.run(checked, capture_output=True, check=True).stdout
+        seconds, kilobytes = map(float, printed.split())
+        print(f"{'Our self-check':28}{seconds:7.1f} s{kilobytes * 1024 / 1e6:7.0f} MB resident")
         pairs = [(cost("-c", OURS, source, target), theirs(source, target)) for _ in range(RUNS)]
         ours = middle("Showtell", [pair[0] for pair in pairs])
         peer = middle("convert_hf_to_gguf.py", [pair[1] for pair in pairs])
