@@ -30,7 +30,7 @@ def prefault(megabytes: int) -> None:
     """Take memory from the system now, for work that the user will wait for. `trim` undoes it."""
     if _LIBC:
         reuse()
-        # In small blocks, which fill the heap's gaps as later ones will. One would go at its end.
+        # Small blocks fill the heap's gaps, as tensors will. A large one would only extend it.
         _ = [bytearray(_BLOCK_BYTES) for _ in range((megabytes << 20) // _BLOCK_BYTES)]
 
 
